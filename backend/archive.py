@@ -1,0 +1,77 @@
+"""A solution as plain numbers and arrays, and back.
+
+The network's shape and the scales are stored, not derived again, so that a run gives the same
+fields whatever later releases choose by default.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import shapely
+
+from flowmend.backend.domain import Domain, Wall
+from flowmend.backend.models import MODELS
+from flowmend.backend.network import Network
+from flowmend.backend.problem import Problem
+from flowmend.backend.scales import Scales, Table
+from flowmend.backend.solution import Solution
+from flowmend.settings import Settings
+
+FORMAT = 1
+PLAIN = ("viscosity", "convection", "device", "stop_reason")
+
+
+def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
+    problem, domain = solution.problem, solution.problem.domain
+    description = {
+        "format": FORMAT,
+        "model": problem.model.name,
+        "settings": asdict(problem.settings),
+        "scales": asdict(problem.scales),
+        "network": asdict(solution.network),
+        "dropped": problem.dropped,
+        "bodies": [wall.body for wall in domain.walls],
+        "fluid": domain.fluid.wkb_hex,
+        "undetermined": solution.undetermined,
+        **{name: getattr(solution, name) for name in PLAIN},
+    }
+    groups = {
+        "probes": problem.probes,
+        "taps": problem.taps,
+        "history": solution.history,
+        "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
+        "layers": {str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))},
+    }
+    arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
+    return description, arrays | {"bounds": domain.bounds, "windows": solution.windows}
+
+
+def unpack(description: dict[str, Any], arrays: Table) -> Solution:
+    def group(name: str) -> Table:
+        return {key.split(".")[1]: a for key, a in arrays.items() if key.startswith(f"{name}.")}
+
+    def frozen(name: str) -> dict[str, Any]:
+        return {k: tuple(v) if isinstance(v, list) else v for k, v in description[name].items()}
+
+    walls = tuple(map(Wall, group("walls").values(), description["bodies"]))
+    windows = arrays["windows"]
+    problem = Problem(
+        Settings(**description["settings"]),
+        MODELS[description["model"]],
+        Domain(arrays["bounds"], shapely.from_wkb(description["fluid"]), walls),
+        Scales(**frozen("scales")),
+        group("probes"),
+        group("taps"),
+        np.array(list(dict.fromkeys(map(tuple, windows)))),
+        description["dropped"],
+    )
+    return Solution(
+        problem,
+        Network(**frozen("network")),
+        [list(own) for own in zip(*group("layers").values(), strict=True)],
+        windows,
+        history=group("history"),
+        undetermined=tuple(description["undetermined"]),
+        **{name: description[name] for name in PLAIN},
+    )

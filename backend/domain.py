@@ -1,0 +1,247 @@
+"""Where the fluid is: a box, cut by walls. Everything here is in the user's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from flowmend.errors import InputError
+
+TOLERANCE = 1e-5  # of the domain's size: a point this near a wall or a bound is in the flow
+NEAR_WALL = 2e-3  # of the domain's size: what rounding does to the position of a pressure tap
+SMALLEST_WALL = 1 / 200  # of the domain's size; anything smaller is in other units
+
+
+def describe(bounds: np.ndarray) -> str:
+    return ", ".join(
+        f"{axis} from {low:.4g} to {high:.4g}"
+        for axis, (low, high) in zip("xyz", bounds, strict=False)
+    )
+
+
+def extent(points: np.ndarray) -> np.ndarray:
+    """One row of lowest and highest value per axis."""
+    return np.column_stack([points.min(0), points.max(0)])
+
+
+def size(bounds: np.ndarray) -> float:
+    return float(np.ptp(bounds, axis=1).max())
+
+
+@dataclass(frozen=True)
+class Wall:
+    """A stretch of wetted wall, with the fluid on its left. A closed one repeats its first point."""
+
+    points: np.ndarray
+    body: int
+
+    @property
+    def closed(self) -> bool:
+        return bool((self.points[0] == self.points[-1]).all())
+
+    @cached_property
+    def arc(self) -> np.ndarray:
+        return np.r_[0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum()]
+
+    @property
+    def centroid(self) -> np.ndarray:
+        shape = shapely.Polygon(self.points) if self.closed else shapely.LineString(self.points)
+        return np.asarray(shapely.get_coordinates(shape.centroid)[0])
+
+    def at(self, arc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The points at these distances along the wall, and their normals into the fluid."""
+        segment = np.searchsorted(self.arc[1:-1], arc)
+        tangent = (np.diff(self.points, axis=0) / np.diff(self.arc)[:, None])[segment]
+        points = self.points[segment] + (arc - self.arc[segment])[:, None] * tangent
+        return points, tangent[:, ::-1] * [-1, 1]
+
+
+@dataclass(frozen=True)
+class Domain:
+    bounds: np.ndarray
+    fluid: shapely.Geometry
+    walls: tuple[Wall, ...]
+
+    @cached_property
+    def _padded(self) -> shapely.Geometry:
+        padded = self.fluid.buffer(TOLERANCE * size(self.bounds), join_style="mitre")
+        shapely.prepare(padded)
+        return padded
+
+    @property
+    def bodies(self) -> list[Wall]:
+        """The closed walls with fluid outside."""
+        return [w for w in self.walls if w.closed and not shapely.LinearRing(w.points).is_ccw]
+
+    @property
+    def frame(self) -> Wall:
+        """The bounds as a line, with the domain on its left."""
+        return Wall(shapely.get_coordinates(shapely.box(*self.bounds.T.ravel(), ccw=True)), -1)
+
+    def along_walls(self, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Points and normals at these fractions of the walls' whole length."""
+        starts = np.r_[0, np.cumsum([wall.arc[-1] for wall in self.walls])]
+        arc = fractions * starts[-1]
+        owner = np.searchsorted(starts[1:-1], arc)
+        points, normals = np.empty((2, len(arc), len(self.bounds)))
+        for i, wall in enumerate(self.walls):
+            points[owner == i], normals[owner == i] = wall.at(arc[owner == i] - starts[i])
+        return points, normals
+
+    def far_upstream(self, stream: np.ndarray, length: float) -> np.ndarray:
+        """A point near the inflow, as far from the walls as the inflow allows."""
+        inner = self.fluid.buffer(-0.1 * length, join_style="mitre")
+        outline = (self.fluid if inner.is_empty else inner).boundary
+        points = shapely.get_coordinates(outline.segmentize(length / 10))
+        heading = stream / max(float(np.linalg.norm(stream)), 1e-30)
+        points = points[points @ heading <= (points @ heading).min() + 0.1 * length]
+        if self.walls:
+            walls = shapely.MultiLineString([wall.points for wall in self.walls])
+            return np.asarray(points[shapely.distance(shapely.points(points), walls).argmax()])
+        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(shapely.contains_xy(self._padded, points[:, 0], points[:, 1]))
+
+    def snap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Move points that are all but on a wall onto it, and say which those were."""
+        if not self.walls:
+            return points, np.zeros(len(points), bool)
+        walls = shapely.MultiLineString([wall.points for wall in self.walls])
+        paths = shapely.shortest_line(shapely.points(points), walls)
+        near = shapely.length(paths) <= NEAR_WALL * size(self.bounds)
+        return np.where(near[:, None], shapely.get_coordinates(paths)[1::2], points), near
+
+
+def build_domain(bounds: np.ndarray, outlines: Sequence[np.ndarray], probes: np.ndarray) -> Domain:
+    """Cut the box along the outlines, and keep the side of each that holds the probes."""
+    box = shapely.box(*bounds.T.ravel())
+    if not outlines:
+        return Domain(bounds, box, ())
+    tolerance = TOLERANCE * size(bounds)
+    lines = [_line(outline, number, tolerance) for number, outline in enumerate(outlines)]
+    _check_units(lines, box, bounds)
+    barriers = [_barrier(line, lines, box, tolerance) for line in lines]
+    edges = shapely.union_all([box.boundary, *barriers])
+    faces = [
+        face
+        for face in shapely.polygonize(shapely.get_parts(edges)).geoms
+        if box.contains(face.point_on_surface())
+    ]
+    fluid = _fluid_side(faces, probes, tolerance)
+    _check_thin_walls(lines, barriers, box.difference(fluid), probes)
+    walls = [
+        Wall(stretch, body)
+        for body, line in enumerate(lines)
+        for stretch in _wetted(line, fluid, tolerance)
+    ]
+    return Domain(bounds, fluid, tuple(walls))
+
+
+def _line(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineString:
+    steps = np.linalg.norm(np.diff(outline, axis=0), axis=1)
+    if not np.isfinite(outline).all() or not steps.any():
+        raise InputError(f"Wall {number} needs at least two different points, each with x and y.")
+    points = outline[np.r_[True, steps > 1e-6 * steps.max()]]
+    gap = np.linalg.norm(points[-1] - points[0])
+    if len(points) > 3 and gap <= min(tolerance, 0.1 * steps.max()):
+        points[-1] = points[0]
+    elif len(points) > 3 and gap <= 1.01 * steps.max() and gap <= steps.sum() / 2.5:
+        points = np.vstack([points, points[0]])  # an outline that omits its closing point
+    line = shapely.LineString(points)
+    if not line.is_simple:
+        raise InputError(
+            f"Wall {number} crosses itself. List its points in order along the wall, "
+            "and give separate walls different values in a `body` column."
+        )
+    return line
+
+
+def _check_units(lines: list[shapely.LineString], box: shapely.Polygon, bounds: np.ndarray) -> None:
+    span = extent(shapely.get_coordinates(lines))
+    found = f"The walls span {describe(span)}, the domain {describe(bounds)}"
+    remedy = "Give walls, bounds and probes in the same units and with the same origin"
+    if shapely.distance(lines, box).min() > TOLERANCE * size(bounds):
+        raise InputError(f"{found}: no wall is inside the domain. {remedy}.")
+    if size(span) < SMALLEST_WALL * size(bounds):
+        raise InputError(
+            f"{found}: the walls are too small to resolve. {remedy}, "
+            "or set the bounds closer to the body."
+        )
+
+
+def _barrier(
+    line: shapely.LineString,
+    lines: list[shapely.LineString],
+    box: shapely.Polygon,
+    tolerance: float,
+) -> shapely.LineString:
+    """The line, with each end that stops in mid-flow carried on until it meets something."""
+    if line.is_closed:
+        return line
+    points = shapely.get_coordinates(line)
+    stops = shapely.union_all([box.boundary, *(other for other in lines if other is not line)])
+    for _ in range(2):
+        end = shapely.Point(points[-1])
+        if box.contains(end):
+            if stops.distance(end) > tolerance:
+                heading = (points[-1] - points[-2]) / np.linalg.norm(points[-1] - points[-2])
+                ray = shapely.LineString([points[-1], points[-1] + box.length * heading])
+                target = ray.intersection(stops)
+            else:
+                target = stops
+            start, stop = shapely.get_coordinates(shapely.shortest_line(end, target))
+            if (gap := np.linalg.norm(stop - start)) > 0:
+                points = np.vstack([points, stop + 1e-3 * tolerance * (stop - start) / gap])
+        points = points[::-1]
+    return shapely.LineString(points)
+
+
+def _fluid_side(
+    faces: list[shapely.Polygon], probes: np.ndarray, tolerance: float
+) -> shapely.Geometry:
+    """Faces with many probes come first; what lies across a wall from fluid is solid."""
+    counts = np.array([shapely.intersects_xy(face, *probes.T).sum() for face in faces])
+    fluid: list[shapely.Polygon] = []
+    for index in np.argsort(-counts, kind="stable")[: max(1, np.count_nonzero(counts))]:
+        if all(faces[index].intersection(other).length <= tolerance for other in fluid):
+            fluid.append(faces[index])
+    return shapely.union_all(fluid)
+
+
+def _check_thin_walls(
+    lines: list[shapely.LineString],
+    barriers: list[shapely.LineString],
+    solid: shapely.Geometry,
+    probes: np.ndarray,
+) -> None:
+    for number, (line, barrier) in enumerate(zip(lines, barriers, strict=True)):
+        behind = [part for part in shapely.get_parts(solid) if part.intersects(line)]
+        cut_off = sum(shapely.contains_xy(part, *probes.T).sum() for part in behind)
+        if not barrier.is_closed and cut_off > 0.1 * len(probes) and barrier.length > 1.01 * line.length:
+            raise InputError(
+                f"Wall {number} ends inside the domain and has probes on both sides. Close its "
+                "outline by repeating the first point (a plate needs a thickness), "
+                "or extend it to the bounds."
+            )
+
+
+def _wetted(
+    line: shapely.LineString, fluid: shapely.Geometry, tolerance: float
+) -> list[np.ndarray]:
+    """The stretches of the line that touch the fluid, each with the fluid on its left."""
+    near = fluid.buffer(tolerance, join_style="mitre")
+    inside = line if near.covers(line) else shapely.line_merge(line.intersection(near), directed=True)
+    stretches = []
+    for part in shapely.get_parts(inside):
+        if part.length > 100 * tolerance:
+            wall = Wall(shapely.get_coordinates(part), 0)
+            points, normals = wall.at(np.linspace(0, part.length, 50))
+            left, right = (
+                shapely.contains_xy(fluid, *(points + side * 3 * tolerance * normals).T).sum()
+                for side in (1, -1)
+            )
+            stretches.append(wall.points if left >= right else wall.points[::-1])
+    return stretches

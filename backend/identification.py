@@ -1,0 +1,44 @@
+"""Whether the data fix the coefficients that were trained."""
+
+import numpy as np
+from jax import Array
+
+from flowmend.backend.flow import Flow
+from flowmend.backend.sampling import fluid_points
+from flowmend.backend.solution import Solution
+
+LEAST_SIGNAL = 2.0  # a term's size over the equation's residual
+
+
+def undetermined(solution: Solution) -> tuple[str, ...]:
+    """The coefficients whose terms could be left out without spoiling the equations.
+
+    Pressure absorbs any gradient, so only the vorticity equation counts. A term that the other
+    trained term can stand in for counts only with what is left of it.
+    """
+    problem, names = solution.problem, solution.problem.settings.identify
+    if not names:
+        return ()
+    points = fluid_points(problem, 4096, np.random.default_rng(0))
+    first, last = problem.time_span
+    points[:, -1] = first + (last - first) * points[:, -1]
+    found = solution.derived(points, _vorticity_terms)
+    terms = {name: found[f"{name}_term"] for name in names}
+    residual = np.median(abs(sum(found.values())))
+
+    def signal(name: str) -> float:
+        term = terms[name]
+        for other in (terms[other] for other in names if other != name):
+            term = term - other * (other @ term) / (other @ other)
+        return float(np.median(abs(term)) / residual)
+
+    return tuple(name for name in names if not signal(name) >= LEAST_SIGNAL)
+
+
+def _vorticity_terms(flow: Flow) -> dict[str, Array]:
+    omega = flow.vorticity
+    return {
+        "rate_term": omega.rate,
+        "convection_term": flow.convection * omega.along(flow.velocity.value),
+        "viscosity_term": -flow.viscosity * omega.laplacian,
+    }

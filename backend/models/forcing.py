@@ -1,0 +1,60 @@
+"""The mean flow, closed by an unknown forcing f = -∇·<u'u'>.
+
+Velocity cannot tell pressure from the potential part of f, so the model's pressure is p - φ.
+"""
+
+import jax.numpy as jnp
+from jax import Array
+
+from flowmend.backend.flow import Flow, squared
+from flowmend.backend.jets import Jet
+from flowmend.backend.models.base import Model, Place, Tuning, sparse_cost
+
+
+def forcing(flow: Flow) -> Jet:
+    return Jet.vector([flow.outputs[f"f_{axis}"] for axis in flow.space])
+
+
+class Forcing(Model):
+    name = "forcing"
+    closure = ("f_x", "f_y")
+    pressure_name = "p_modified"
+
+    def tuning(self, dense: bool) -> Tuning:
+        return Tuning(
+            steps=18_000 if dense else 12_000,
+            collocation=128,
+            wavenumber=2.0 if dense else 1.0,
+            momentum_weight=1.0 if dense else 3.0,
+            heaviest_data_weight=30_000.0 if dense else 300.0,
+        )
+
+    def momentum_residual(self, flow: Flow) -> Array:
+        """(u·∇)u + ∇(p - φ) - ν∇²u - f"""
+        return flow.steady_momentum - forcing(flow).value
+
+    def constraints(self, flow: Flow) -> dict[str, Array]:
+        return super().constraints(flow) | {"solenoidal": forcing(flow).divergence}
+
+    def prior(self, flow: Flow, place: Place, dense: bool) -> Array:
+        # Any velocity meets the equations with some f. Fluctuations are made by the body and
+        # carried downstream, and they and the vorticity fill only a part of the flow.
+        f = forcing(flow)
+        calm_upstream = place.upstream * squared(f.value)
+        if dense:
+            curl_f = flow.steady_vorticity
+            mismatch = squared(curl_f - f.curl.value)
+            return calm_upstream + 0.1 * mismatch + 0.03 * sparse_cost(curl_f**2, 1.0)
+        return 3 * calm_upstream + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
+
+    def fluctuations(self, flow: Flow) -> Array:
+        return forcing(flow).value
+
+    def inlet_residual(self, flow: Flow) -> Array:
+        return jnp.vstack([forcing(flow).value, forcing(flow).curl.value])
+
+    def fields(self, flow: Flow) -> dict[str, Array]:
+        # The stream function follows the data more closely than the forcing outputs do.
+        curl_f = forcing(flow).curl.value if flow.primitive else flow.steady_vorticity
+        f = dict(zip(self.closure, forcing(flow).value, strict=True))
+        return super().fields(flow) | f | {"curl_f": curl_f}

@@ -1,0 +1,64 @@
+"""The mean flow with its Reynolds stresses, which are measured at the probes."""
+
+from itertools import product
+
+import jax.numpy as jnp
+from jax import Array
+
+from flowmend.backend.flow import Flow, squared
+from flowmend.backend.jets import Jet
+from flowmend.backend.models.base import Model, Place, Tuning, sparse_cost
+
+COMPONENTS = {"uu": (0, 0), "uv": (0, 1), "vv": (1, 1)}
+
+
+def root(flow: Flow) -> Jet:
+    a, b, c = (flow.outputs[f"root_{name}"] for name in COMPONENTS)
+    return Jet.vector([Jet.vector([a, b]), Jet.vector([b, c])])
+
+
+def stress(flow: Flow) -> Jet:
+    """<u'u'>, as the square of a symmetric tensor: realisable, and with no favoured direction."""
+    return root(flow) @ root(flow)
+
+
+class Stresses(Model):
+    name = "stresses"
+    closure = tuple(f"root_{name}" for name in COMPONENTS)
+    measured = ("u", "v", *COMPONENTS)
+
+    def tuning(self, dense: bool) -> Tuning:
+        return Tuning(
+            steps=18_000 if dense else 12_000,
+            collocation=128,
+            wavenumber=2.0 if dense else 1.0,
+            momentum_weight=3.0,
+            heaviest_data_weight=30_000.0 if dense else 300.0,
+        )
+
+    def momentum_residual(self, flow: Flow) -> Array:
+        """(u·∇)u + ∇p - ν∇²u + ∇·<u'u'>"""
+        return flow.steady_momentum + stress(flow).divergence
+
+    def prior(self, flow: Flow, place: Place, dense: bool) -> Array:
+        # Between the probes the stresses are small and smooth, and they act behind the body.
+        tau = stress(flow)
+        curvature = jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)])
+        return (
+            2e-3 * jnp.trace(tau.value)
+            + 5e-5 * squared(curvature)
+            + 3 * place.upstream * squared(tau.divergence)
+            + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
+        )
+
+    def fluctuations(self, flow: Flow) -> Array:
+        return root(flow).value
+
+    def quantities(self, flow: Flow) -> dict[str, Array]:
+        tau = stress(flow).value
+        return super().quantities(flow) | {name: tau[at] for name, at in COMPONENTS.items()}
+
+    def fields(self, flow: Flow) -> dict[str, Array]:
+        f = -stress(flow)[0].d("x") - stress(flow)[1].d("y")
+        forcing = {f"f_{axis}": f.value[i] for i, axis in enumerate(flow.space)}
+        return super().fields(flow) | forcing | {"curl_f": f.curl.value}

@@ -1,0 +1,109 @@
+"""A multilayer perceptron that gives its outputs and their derivatives in one forward pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from flowmend.backend import jets
+from flowmend.backend.jets import Jet, Partials
+
+Weights = list[Array]  # one matrix per layer; its last row is the bias
+Outputs = dict[str, Jet]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Network:
+    """Layers of tanh. With `wavenumbers`, the first holds sines of that spread along each axis."""
+
+    axes: str
+    outputs: tuple[str, ...]
+    widths: tuple[int, ...]
+    wavenumbers: tuple[float, ...] = ()
+
+    @property
+    def space(self) -> str:
+        return self.axes.replace("t", "")
+
+    def initial_weights(self, rng: np.random.Generator) -> list[np.ndarray]:
+        sizes = (len(self.axes), *self.widths, len(self.outputs))
+        layers = []
+        for rows, columns in zip(sizes, sizes[1:], strict=False):
+            glorot = np.sqrt(6 / (rows + columns)) * rng.uniform(-1, 1, (rows, columns))
+            layers.append(np.vstack([glorot, np.zeros(columns)]))
+        if self.wavenumbers:
+            layers[0][:-1] = rng.normal(0, self.wavenumbers, (sizes[1], sizes[0])).T
+            layers[0][-1] = rng.uniform(-np.pi, np.pi, sizes[1])
+            layers[-1] *= 0.1  # start near the uniform stream
+        return [layer.astype(np.float32) for layer in layers]
+
+    def apply(self, weights: Weights, points: Array, use: Callable[[Outputs], T]) -> T:
+        """Call `use` on the outputs at `points`, carrying only the derivatives that it reads."""
+        wanted: set[str] = set()
+
+        def record(name: str) -> Array:
+            wanted.add(name)
+            return jnp.zeros((len(self.outputs), len(points)), points.dtype)
+
+        jax.eval_shape(lambda: use(self._outputs(record)))
+        partials = self._forward(weights, points, jets.closure(wanted, self.space))
+        return use(self._outputs(partials.__getitem__))
+
+    def _outputs(self, partial: Callable[[str], Array]) -> Outputs:
+        def derivative(name: str) -> Array:
+            return reduce(jnp.add, map(partial, jets.summands(name, self.space)))
+
+        together = Jet(derivative, self.space)
+        return {name: together[i] for i, name in enumerate(self.outputs)}
+
+    def _forward(self, weights: Weights, points: Array, names: tuple[str, ...]) -> Partials:
+        first, second, *others = weights
+        phase = first[:-1].T @ points.T + first[-1, :, None]
+        if self.wavenumbers:
+            signs, slopes = (1, 1, -1, -1, 1), [jnp.sin(phase), jnp.cos(phase)] * 3
+        else:
+            signs, slopes = (1, 1, 1, 1, 1), jets.tanh_slopes(jnp.tanh(phase))
+        # The phase is linear in the point, so a derivative of the first layer is a slope times
+        # a constant per neuron. That constant goes into the next matrix, where it costs nothing.
+        factor = dict(zip(self.axes, first[:-1], strict=True))
+        factor["L"] = reduce(jnp.add, (factor[axis] ** 2 for axis in self.space))
+        z = {}
+        for name in names:
+            order = len(name) + name.count("L")
+            matrix = reduce(jnp.multiply, (factor[axis] for axis in name), second[:-1].T)
+            z[name] = (signs[order] * matrix) @ slopes[order]
+        z[""] += second[-1, :, None]
+        for layer in others:
+            z = _linear(layer[:-1], jets.tanh(z, self.space))
+            z[""] += layer[-1, :, None]
+        return z
+
+
+@jax.custom_vjp
+def _linear(matrix: Array, h: Partials) -> Partials:
+    return _times_each(matrix.T, h)
+
+
+def _linear_forward(matrix: Array, h: Partials) -> tuple[Partials, tuple[Array, Partials]]:
+    return _times_each(matrix.T, h), (matrix, h)
+
+
+def _linear_backward(saved: tuple[Array, Partials], seeds: Partials) -> tuple[Array, Partials]:
+    matrix, h = saved
+    return reduce(jnp.add, (h[name] @ seeds[name].T for name in h)), _times_each(matrix, seeds)
+
+
+_linear.defvjp(_linear_forward, _linear_backward)
+
+
+def _times_each(matrix: Array, h: Partials) -> Partials:
+    # On a CPU, XLA's fast kernel takes no transposed left operand, hence the barrier and our own
+    # adjoint; and stacking the derivatives into one product costs more in copies than it saves.
+    matrix = jax.lax.optimization_barrier(matrix)
+    return {name: matrix @ value for name, value in h.items()}

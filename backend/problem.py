@@ -1,0 +1,232 @@
+"""Check the user's probes, walls and settings, and join them into a problem to train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowmend.backend.domain import Domain, build_domain, describe, extent, size
+from flowmend.backend.models import MODELS, Model
+from flowmend.backend.scales import COMPONENT, Scales, Table, coordinates, take, velocities
+from flowmend.errors import InputError
+from flowmend.settings import Settings
+
+SPACE = "xy"
+FEWEST_PROBES = 4
+FEWEST_PER_WINDOW = 50
+LONGEST_WINDOW = 14.0  # in length over speed: about three periods of shedding
+OVERLAP = 2.0
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All in the user's units."""
+
+    settings: Settings
+    model: Model
+    domain: Domain
+    scales: Scales
+    probes: Table
+    taps: Table  # measured pressure over density
+    windows: np.ndarray  # first and last time of each network; no columns if steady
+    dropped: dict[str, int]  # probes not used, by reason
+
+    @property
+    def space(self) -> str:
+        return "xyz"[: len(self.domain.bounds)]
+
+    @property
+    def axes(self) -> str:
+        return self.space + "t" * self.model.unsteady
+
+    @property
+    def tapped(self) -> bool:
+        return len(self.taps["p"]) > 0
+
+    @property
+    def time_span(self) -> tuple[float, float]:
+        return float(self.windows[0, 0]), float(self.windows[-1, 1])
+
+
+def pose(
+    probes: Table, outlines: Sequence[np.ndarray], taps: Table | None, settings: Settings
+) -> Problem:
+    total = len(probes["x"])
+    probes = _valid(probes)
+    model = _model(probes, settings)
+    axes = SPACE + "t" * model.unsteady
+    dropped = {"invalid": total - len(probes["x"])}
+    bounds = _bounds(coordinates(probes, SPACE), settings)
+    within = _within(probes, bounds, settings)
+    dropped["outside_bounds"] = int((~within).sum())
+    _require(within.sum(), "the bounds", probes, bounds, settings)
+    probes = take(probes, within)
+
+    points = coordinates(probes, SPACE)
+    moving = np.nan_to_num(velocities(probes, SPACE)).any(1)  # solids are often saved as zeros
+    if not moving.any():
+        raise InputError("The velocity is zero at every probe. Check which arrays were chosen.")
+    domain = build_domain(bounds, outlines, points[moving])
+    wet = domain.contains(points)
+    dropped["inside_solid"] = int((~wet).sum())
+    _require(wet.sum(), "the fluid", probes, bounds, settings)
+    probes = take(probes, wet)
+
+    taps = _taps(taps, probes, model, domain, axes, settings)
+    scales = Scales.of(domain, velocities(probes, SPACE), taps["p"])
+    windows = _windows(probes["t"], scales) if model.unsteady else np.empty((1, 0))
+    if settings.pressure_origin and not domain.contains(np.array([settings.pressure_origin]))[0]:
+        raise InputError(
+            f"The pressure origin {settings.pressure_origin} is not in the fluid. "
+            f"Choose a point with {describe(bounds)}, outside the solids."
+        )
+    used = {name: probes[name] for name in (*axes, *model.measured) if name in probes}
+    return Problem(settings, model, domain, scales, used, taps, windows, dropped)
+
+
+def _valid(probes: Table) -> Table:
+    missing = [COMPONENT[axis] for axis in SPACE if COMPONENT[axis] not in probes]
+    if missing:
+        raise InputError(
+            f"The data have no velocity {' and '.join(missing)}; they hold {', '.join(probes)}. "
+            "Name the components u and v, or give a vector called velocity."
+        )
+    probes = {name: np.where(np.isfinite(c), c, np.nan) for name, c in probes.items()}
+    measured = np.isfinite(velocities(probes, SPACE))
+    valid = np.isfinite(coordinates(probes, SPACE + "t" * ("t" in probes))).all(1) & measured.any(1)
+    if "valid" in probes:
+        valid &= probes["valid"] > 0
+    if valid.sum() < FEWEST_PROBES or not measured[valid].any(0).all():
+        raise InputError(
+            f"Only {(valid & measured.all(1)).sum()} of the {len(valid)} probes are valid and have "
+            f"both velocity components; at least {FEWEST_PROBES} are needed. Check the mask, and "
+            "that the probes hit the mesh that they sample."
+        )
+    return take(probes, valid)
+
+
+def _model(probes: Table, settings: Settings) -> Model:
+    has = {name for name, column in probes.items() if np.isfinite(column).any()}
+    timed = "t" in has and np.ptp(probes["t"]) > 0
+    stressed = has >= {"uu", "uv", "vv"}
+    name = settings.model
+    if name == "auto":
+        name = "unsteady" if timed else "stresses" if stressed else "forcing"
+    model = MODELS[name]
+    if model.unsteady and not timed:
+        raise InputError(
+            "The unsteady model needs samples at several stated times. Add a column t, or give "
+            "snapshots that state their time."
+        )
+    if timed and not model.unsteady:
+        raise InputError(
+            f"The data vary in time, but the {name} model is for a mean flow. "
+            "Average them first, or use the unsteady model."
+        )
+    if name == "stresses" and not stressed:
+        raise InputError(
+            "The stresses model needs measured uu, uv and vv: without them, pressure cannot be "
+            "told from stress. Add them, or use the forcing model."
+        )
+    if settings.identify and not model.unsteady:
+        raise InputError(
+            f"The {name} model cannot identify {' or '.join(settings.identify)}: its free closure "
+            "absorbs any error in the viscous term. Identification needs data with times."
+        )
+    if settings.viscosity is None and "viscosity" not in settings.identify:
+        remedy = ", or identify it from the data (--identify viscosity)" * model.unsteady
+        raise InputError(
+            f"No viscosity is given. State the kinematic viscosity in the data's units "
+            f"(--viscosity; 1/Re if they are dimensionless){remedy}."
+        )
+    if settings.time_range and not model.unsteady:
+        raise InputError("A time range is given, but the data have no times. Leave it out.")
+    return model
+
+
+def _bounds(points: np.ndarray, settings: Settings) -> np.ndarray:
+    span = extent(points)
+    if not settings.bounds:
+        if np.ptp(span, axis=1).min() <= 1e-6 * size(span):
+            raise InputError(
+                f"The probes lie on a line ({describe(span)}), so they give no domain. Add probes, "
+                "or state the bounds."
+            )
+        return span
+    bounds = np.reshape(settings.bounds, (-1, 2))
+    if size(span) < size(bounds) / 20:
+        raise InputError(
+            f"The probes span {describe(span)}, a speck in the bounds ({describe(bounds)}). "
+            "Give bounds and probes in the same units."
+        )
+    return bounds
+
+
+def _within(table: Table, bounds: np.ndarray, settings: Settings) -> np.ndarray:
+    within = build_domain(bounds, (), np.empty(0)).contains(coordinates(table, SPACE))
+    if settings.time_range:
+        first, last = settings.time_range
+        slack = 1e-6 * (last - first)
+        within &= (table["t"] >= first - slack) & (table["t"] <= last + slack)
+    return within
+
+
+def _require(count: int, where: str, probes: Table, bounds: np.ndarray, settings: Settings) -> None:
+    span = extent(coordinates(probes, SPACE))
+    # Bounds in metres on dense data in millimetres can still catch a handful of probes.
+    if count < (FEWEST_PROBES if size(bounds) > size(span) / 50 else 100):
+        times = ""
+        if settings.time_range:
+            times = (
+                f" Their times run from {probes['t'].min():.6g} to {probes['t'].max():.6g}, "
+                f"the time range is {settings.time_range}."
+            )
+        raise InputError(
+            f"Only {count} of the {len(probes['x'])} valid probes lie in {where}: they span "
+            f"{describe(span)}, the bounds {describe(bounds)}.{times} Give bounds, walls and "
+            "probes in the same units."
+        )
+
+
+def _taps(
+    taps: Table | None, probes: Table, model: Model, domain: Domain, axes: str, settings: Settings
+) -> Table:
+    """The pressure file's rows, and the probes' own pressures if the model knows the pressure."""
+    tables = [probes] if "p" in probes and model.pressure_name == "p" else []
+    if taps is not None:
+        if missing := [name for name in (*axes, "p") if name not in taps]:
+            raise InputError(f"The pressure taps have no {' or '.join(missing)}. Add that column.")
+        taps = take(taps, np.isfinite(coordinates(taps, axes + "p")).all(1))
+        taps = take(taps, taps.get("valid", np.ones(len(taps["p"]))) > 0)
+        points, on_wall = domain.snap(coordinates(taps, SPACE))
+        taps |= dict(zip(SPACE, points.T, strict=True))
+        usable = domain.contains(points) & _within(taps, domain.bounds, settings)
+        if model.pressure_name != "p":
+            usable &= on_wall
+        if not usable.any():
+            where = "in the fluid or on a wall" if model.pressure_name == "p" else "on a wall"
+            raise InputError(
+                f"None of the {len(points)} pressure taps lies {where}, where the {model.name} "
+                "model knows the pressure. Give taps, walls and probes in the same units."
+            )
+        tables.append(take(taps, usable))
+    joined = {name: np.concatenate([[], *(t[name] for t in tables)]) for name in (*axes, "p")}
+    return take(joined, np.isfinite(joined["p"]))
+
+
+def _windows(times: np.ndarray, scales: Scales) -> np.ndarray:
+    first, duration = times.min(), np.ptp(times) / scales.time
+    count = max(1, int(np.ceil((duration - OVERLAP) / (LONGEST_WINDOW - OVERLAP))))
+    if duration > 0 and count * FEWEST_PER_WINDOW <= len(times):
+        stride = (duration - OVERLAP) / count
+        starts = first + scales.time * stride * np.arange(count)
+        windows = np.column_stack([starts, starts + scales.time * (stride + OVERLAP)])
+        windows[-1, 1] = times.max()
+        if np.diff(np.searchsorted(np.sort(times), windows, "right")).min() >= FEWEST_PER_WINDOW - 1:
+            return windows
+    raise InputError(
+        f"The {len(times)} samples from t = {first:.6g} to {times.max():.6g} cannot follow the "
+        f"flow: it changes within about {scales.time:.3g}, and every {LONGEST_WINDOW:.0f} such "
+        f"times need {FEWEST_PER_WINDOW} samples at several instants. Check that t is in the time "
+        "unit of the velocity, or choose a time range without gaps."
+    )

@@ -1,0 +1,120 @@
+"""A recipe says which network is trained and how: Flowmend's own way, or a paper's."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import optax
+
+from flowmend.backend.network import Network
+from flowmend.backend.problem import Problem
+from flowmend.backend.scales import COMPONENT
+from flowmend.backend.soap import scale_by_soap
+
+ADAM, SOAP = optax.scale_by_adam(), scale_by_soap()
+EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
+DENSE_SPACING = 0.12  # of the length scale
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Points per step."""
+
+    interior: int
+    probes: int
+    wall: int
+    taps: int = 64
+    inlet: int = 16
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Network
+    steps: int
+    batches: Batches
+    weighting: Literal["noise", "dynamic", "equal"]
+    published: bool  # Adam on one fixed batch, and no priors
+    polish: int = 0
+    replicas: int = 1  # networks trained from different seeds and averaged
+    dense: bool = False
+
+    @property
+    def optimiser(self) -> Any:
+        """Without the rate, so that one compiled step serves a training of any length."""
+        return ADAM if self.published else SOAP
+
+    @property
+    def polish_batches(self) -> Batches:
+        """L-BFGS-B needs one fixed batch, which must be too large to overfit."""
+        return self.batches if self.published else Batches(8192, 32_768, 1024, 1024, 128)
+
+    def rates(self, steps: np.ndarray) -> np.ndarray:
+        if self.published:
+            return np.full(len(steps), 1e-3)
+        warm_up, decay = (steps + 1) / 100, (1 - steps / self.steps) / 0.7
+        return np.asarray(6e-3 * np.clip(np.minimum(warm_up, decay), 0, 1))
+
+
+def choose_recipe(problem: Problem) -> Recipe:
+    settings = problem.settings
+    recipe = RECIPES[settings.recipe](problem)
+    return replace(
+        recipe,
+        steps=settings.steps or round(recipe.steps * EFFORT[settings.effort]),
+        polish=recipe.polish if settings.polish is None else settings.polish,
+    )
+
+
+def _flowmend(problem: Problem) -> Recipe:
+    count, model = len(problem.probes["x"]), problem.model
+    spacing = (problem.domain.fluid.area / count) ** 0.5 / problem.scales.length
+    dense = not model.unsteady and spacing < DENSE_SPACING
+    tuning = model.tuning(dense)
+    wavenumbers = tuple(tuning.wavenumber * (0.6 if axis == "t" else 1) for axis in problem.axes)
+    return Recipe(
+        Network(problem.axes, ("psi", "p", *model.closure), (48,) * 5, wavenumbers),
+        tuning.steps,
+        Batches(tuning.collocation, probes=64 if count <= 64 else 256, wall=64),
+        weighting="noise",
+        published=False,
+        replicas=2 if len(problem.windows) == 1 else 1,
+        dense=dense,
+    )
+
+
+def _mean_flow_paper(problem: Problem) -> Recipe:
+    """Primitive variables and dynamic loss weights."""
+    outputs = (*(COMPONENT[axis] for axis in problem.space), "p", *problem.model.closure)
+    return Recipe(
+        Network(problem.axes, outputs, (100,) * 7),
+        20_000,
+        _whole(problem, interior=25_000),
+        weighting="dynamic",
+        published=True,
+        polish=15_000,
+    )
+
+
+def _identification_paper(problem: Problem) -> Recipe:
+    """A stream function, and equal weights."""
+    return Recipe(
+        Network(problem.axes, ("psi", "p", *problem.model.closure), (20,) * 8),
+        200_000,
+        _whole(problem, interior=5_000),
+        weighting="equal",
+        published=True,
+        polish=15_000,
+    )
+
+
+def _whole(problem: Problem, interior: int) -> Batches:
+    """Every measurement in every step, up to a number that fits in memory."""
+    probes, taps = (min(len(table["x"]), 50_000) for table in (problem.probes, problem.taps))
+    return Batches(interior, probes, wall=750, taps=taps, inlet=300)
+
+
+RECIPES = {
+    "flowmend": _flowmend,
+    "mean-flow-paper": _mean_flow_paper,
+    "identification-paper": _identification_paper,
+}

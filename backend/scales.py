@@ -1,0 +1,71 @@
+"""The user's units to the network's and back, in double precision."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowmend.backend.domain import Domain
+
+Table = dict[str, np.ndarray]  # columns of equal length; NaN is "not measured"
+COMPONENT = {"x": "u", "y": "v", "z": "w"}
+
+# Powers of speed and of length in each field's unit
+DIMENSIONS = {
+    **dict.fromkeys(("u", "v", "w"), (1, 0)),
+    **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv"), (2, 0)),
+    **dict.fromkeys(("f_x", "f_y", "residual"), (2, -1)),
+    "vorticity": (1, -1),
+    **dict.fromkeys(("curl_f", "rate_term", "convection_term", "viscosity_term"), (2, -2)),
+    "viscosity": (1, 1),
+    "convection": (0, 0),
+}
+
+
+def coordinates(table: Table, axes: str) -> np.ndarray:
+    return np.column_stack([table[axis] for axis in axes])
+
+
+def velocities(table: Table, space: str) -> np.ndarray:
+    return np.column_stack([table[COMPONENT[axis]] for axis in space])
+
+
+def take(table: Table, rows: np.ndarray | slice) -> Table:
+    return {name: column[rows] for name, column in table.items()}
+
+
+@dataclass(frozen=True)
+class Scales:
+    centre: tuple[float, ...]
+    length: float
+    speed: float
+    stream: tuple[float, ...]  # the probes' mean velocity, over `speed`
+    pressure_offset: float
+
+    @staticmethod
+    def of(domain: Domain, velocity: np.ndarray, pressure: np.ndarray) -> "Scales":
+        """The length is that of the flow's features: a body's width, or a part of the window."""
+        sides = np.ptp(domain.bounds, axis=1)
+        window = sides.prod() ** (1 / len(sides)) / 3.5
+        widths = [wall.arc[-1] / np.pi for wall in domain.walls if wall.closed]
+        speed = np.sqrt(np.nanmean(velocity**2, axis=0).sum())
+        return Scales(
+            centre=tuple(domain.bounds.mean(1).tolist()),
+            length=float(min(window, max(widths, default=window))),
+            speed=float(speed),
+            stream=tuple((np.nanmean(velocity, axis=0) / speed).tolist()),
+            pressure_offset=float(pressure.mean()) if len(pressure) else 0.0,
+        )
+
+    @property
+    def time(self) -> float:
+        return self.length / self.speed
+
+    def unit(self, name: str) -> float:
+        of_speed, of_length = DIMENSIONS[name]
+        return self.speed**of_speed * self.length**of_length
+
+    def position(self, points: np.ndarray, epoch: float = 0.0) -> np.ndarray:
+        """Scaled coordinates. A column beyond those of space is the time, counted from `epoch`."""
+        origin = np.array([*self.centre, epoch])[: points.shape[1]]
+        unit = np.array([*[self.length] * len(self.centre), self.time])[: points.shape[1]]
+        return np.asarray((points - origin) / unit)

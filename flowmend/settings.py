@@ -1,0 +1,267 @@
+"""Every setting, declared once for Python, the command line and the ParaView filter.
+
+ParaView's own Python reads this module: keep it to the standard library of Python 3.9.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from flowmend.errors import InputError
+
+LENGTH_UNITS = ("m", "cm", "mm", "um", "in", "px")
+SPEED_UNITS = ("m/s", "cm/s", "mm/s", "um/s", "in/s", "px/s", "px/frame", "m/frame", "mm/frame")
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a setting is typed in and checked."""
+
+    help: str
+    kind: type = float
+    parts: tuple[str, ...] = ()  # names of the numbers, if there are several
+    choices: tuple[str, ...] = ()
+    several: bool = False  # any number of the choices
+    positive: bool = False
+    most: int = 2**31 - 1  # for whole numbers
+    basic: bool = False  # shown without ParaView's Advanced switch
+    trains: bool = True  # a change needs a new training
+
+
+def _setting(default: Any, help: str, **details: Any) -> Any:
+    return field(default=default, metadata={"option": Option(help, **details)})
+
+
+@dataclass(frozen=True)
+class _Checked:
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            checked = setting.default if value is None else _checked(setting.name, value)
+            object.__setattr__(self, setting.name, checked)
+
+
+@dataclass(frozen=True)
+class Settings(_Checked):
+    """What is reconstructed, and how."""
+
+    viscosity: float | None = _setting(
+        None, "Kinematic viscosity, in the units of the data.", positive=True, basic=True
+    )
+    model: str = _setting(
+        "auto",
+        "The equations. With auto, data with times are unsteady, data with uu, uv and vv take "
+        "the stresses model, and velocity alone takes the forcing model.",
+        kind=str,
+        choices=("auto", "forcing", "stresses", "unsteady"),
+        basic=True,
+    )
+    effort: str = _setting(
+        "standard",
+        "How long to train: quick takes a quarter of standard, best four times as long.",
+        kind=str,
+        choices=("quick", "standard", "best"),
+        basic=True,
+    )
+    bounds: Sequence[float] | None = _setting(
+        None, "The box to reconstruct. Default: the probes' extent.", parts=("X0", "X1", "Y0", "Y1")
+    )
+    time_range: Sequence[float] | None = _setting(
+        None, "The times to reconstruct. Default: all.", parts=("T0", "T1")
+    )
+    identify: Sequence[str] = _setting(
+        (),
+        "Coefficients of the unsteady equations to find from the data.",
+        kind=str,
+        choices=("viscosity", "convection"),
+        several=True,
+    )
+    noise: float | None = _setting(
+        None,
+        "Standard deviation of the error in each velocity component. Default: estimated.",
+        positive=True,
+    )
+    steady_inlet: bool = _setting(
+        False, "The inflow does not fluctuate: no forcing or stress where it enters.", kind=bool
+    )
+    pressure_unit: str = _setting(
+        "auto",
+        "Unit of measured pressures. With auto, it is the one in the column's name, else "
+        "kinematic (pressure over density).",
+        kind=str,
+        choices=("auto", "kinematic", "Pa", "Cp"),
+    )
+    pressure_origin: Sequence[float] | None = _setting(
+        None,
+        "Where the pressure is zero if none is measured. Default: a point at the inflow.",
+        parts=("X", "Y"),
+    )
+    density: float | None = _setting(
+        None, "In kg/m3, for data in m and m/s. Adds results in Pa and N/m.", positive=True
+    )
+    reference_speed: float | None = _setting(
+        None, "The free-stream speed. Adds Cp and Cf.", positive=True
+    )
+    reference_length: float | None = _setting(
+        None, "The chord or diameter. With speed and direction, adds Cd, Cl and Cm.", positive=True
+    )
+    reference_direction: float | None = _setting(
+        None, "The free stream's direction, in degrees anticlockwise from +x."
+    )
+    reference_pressure: float | None = _setting(
+        None,
+        "Free-stream pressure for Cp, in the unit of the measured pressures. "
+        "Default: from Bernoulli's law at the inflow.",
+    )
+    moment_centre: Sequence[float] | None = _setting(
+        None, "The point that moments are taken about. Default: each centroid.", parts=("X", "Y")
+    )
+    resolution: int | None = _setting(
+        None,
+        "Output points along the longer side. Default: 257, or 129 for a time series.",
+        kind=int,
+        positive=True,
+        most=4097,
+        trains=False,
+    )
+    frames: int | None = _setting(
+        None,
+        "Output times of an unsteady flow. Default: enough to follow the flow.",
+        kind=int,
+        positive=True,
+        most=10_000,
+        trains=False,
+    )
+    recipe: str = _setting(
+        "flowmend",
+        "The network and optimiser. Those of the papers take hours.",
+        kind=str,
+        choices=("flowmend", "mean-flow-paper", "identification-paper"),
+    )
+    steps: int | None = _setting(
+        None, "Training steps, instead of the number that effort gives.", kind=int, positive=True
+    )
+    polish: int | None = _setting(
+        None,
+        "Most L-BFGS-B iterations after training, in double precision. Default: the recipe's.",
+        kind=int,
+    )
+    seed: int = _setting(0, "Seed of the starting weights and the sampling.", kind=int)
+    device: str = _setting(
+        "auto",
+        "With auto, a GPU if JAX has one, else the CPU.",
+        kind=str,
+        choices=("auto", "cpu", "gpu"),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("bounds", "time_range"):
+            ends = getattr(self, name) or ()
+            if any(ends[i] >= ends[i + 1] for i in range(0, len(ends), 2)):
+                raise InputError(
+                    f"The {_words(name)} {ends} must rise: give {' '.join(OPTIONS[name].parts)}."
+                )
+
+
+@dataclass(frozen=True)
+class Reading(_Checked):
+    """How input files are understood."""
+
+    velocity: str | None = _setting(
+        None,
+        "The velocity array, or its components separated by commas. Default: found by name.",
+        kind=str,
+        basic=True,
+    )
+    length_unit: str | None = _setting(
+        None, "Unit of the positions, if the file states none.", kind=str, choices=LENGTH_UNITS
+    )
+    velocity_unit: str | None = _setting(
+        None, "Unit of the velocities, if the file states none.", kind=str, choices=SPEED_UNITS
+    )
+    wall_unit: str | None = _setting(
+        None,
+        "Unit of the positions of walls and taps, if their files state none.",
+        kind=str,
+        choices=LENGTH_UNITS,
+    )
+    pixel_scale: float | None = _setting(None, "Metres per pixel.", positive=True)
+    pulse_separation: float | None = _setting(
+        None, "Seconds between the two images of a pair.", positive=True
+    )
+    frame_interval: float | None = _setting(
+        None, "Time from one snapshot to the next, if the files state no times.", positive=True
+    )
+    flip_y: bool = _setting(
+        False, "Turn y over, and with it v and uv: for y that points down the image.", kind=bool
+    )
+    keep_replaced: bool = _setting(
+        False, "Count the vectors that the PIV program filled in as valid.", kind=bool
+    )
+    average: bool = _setting(
+        False, "Reduce a series of snapshots to its mean and Reynolds stresses.", kind=bool
+    )
+
+
+OPTIONS: dict[str, Option] = {
+    f.name: f.metadata["option"] for group in (Settings, Reading) for f in fields(group)
+}
+
+
+def split_options(options: dict[str, Any]) -> tuple[Settings, Reading]:
+    unknown = sorted(options.keys() - OPTIONS.keys())
+    if unknown:
+        raise InputError(f"There is no option {unknown[0]!r}. Use one of {', '.join(OPTIONS)}.")
+    settings, reading = (
+        {f.name: options[f.name] for f in fields(group) if f.name in options}
+        for group in (Settings, Reading)
+    )
+    return Settings(**settings), Reading(**reading)
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def _checked(name: str, value: Any) -> Any:
+    option = OPTIONS[name]
+    if option.several:
+        chosen = [value] if isinstance(value, str) else value
+        return tuple(sorted({_choice(name, choice) for choice in chosen}))
+    if option.choices:
+        return _choice(name, value)
+    if option.parts:
+        if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != len(option.parts):
+            raise InputError(f"Give the {_words(name)} as {' '.join(option.parts)}, not {value!r}.")
+        return tuple(_number(name, part) for part in value)
+    return option.kind(value) if option.kind in (bool, str) else _number(name, value)
+
+
+def _choice(name: str, value: Any) -> str:
+    choices = OPTIONS[name].choices
+    for choice in choices:
+        if str(value).lower() == choice.lower():
+            return choice
+    raise InputError(f"{value!r} is no choice for {_words(name)}. Use one of {', '.join(choices)}.")
+
+
+def _number(name: str, value: Any) -> float:
+    option = OPTIONS[name]
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    least = 1 if option.positive else 0
+    if option.kind is int:
+        if number.is_integer() and least <= number <= option.most:
+            return int(number)
+        wanted = f"a whole number from {least} to {option.most}"
+    elif math.isfinite(number) and (number > 0 or not option.positive):
+        return number
+    else:
+        wanted = "a positive number" if option.positive else "a finite number"
+    raise InputError(f"The {_words(name)} must be {wanted}, not {value!r}. {option.help}")
