@@ -1,0 +1,125 @@
+"""The one convention for meshes, and the same data as a table of columns.
+
+A mesh has `velocity` as a vector, `pressure`, stresses `uu`, `uv`..., and `valid`. Its `info`
+is a dict with what the file stated: format, units, time, viscosity, grid shape.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import meshio
+import numpy as np
+
+from flowmend.converters.names import AXES, COMPONENTS, parse_label, recognise
+from flowmend.errors import InputError
+
+Table = dict[str, np.ndarray]
+VECTORS = {
+    "velocity": tuple(COMPONENTS),
+    "forcing": ("f_x", "f_y", "f_z"),
+    "forcing_solenoidal": ("fs_x", "fs_y", "fs_z"),
+}
+MOST_POINTS = 50_000_000
+
+
+def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any) -> meshio.Mesh:
+    columns = dict(table)
+    zeros = np.zeros(len(next(iter(table.values()))))
+    points = np.column_stack([columns.pop(axis, zeros) for axis in AXES])
+    data = {}
+    for name, parts in VECTORS.items():
+        if sum(part in columns for part in parts) >= 2:
+            info[f"{name}_components"] = [part for part in parts if part in columns]
+            data[name] = np.column_stack([columns.pop(part, zeros) for part in parts])
+    data |= {"pressure" if name == "p" else name: column for name, column in columns.items()}
+    info["axes"] = "".join(axis for axis in AXES if axis in table)
+    return meshio.Mesh(points, list(cells), point_data=data, info=info)
+
+
+def table_of(mesh: meshio.Mesh) -> Table:
+    table = {axis: mesh.points[:, AXES.index(axis)] for axis in mesh.info["axes"]}
+    for name, array in mesh.point_data.items():
+        if name in VECTORS and array.ndim == 2:
+            stated = mesh.info[f"{name}_components"]
+            table |= {p: array[:, i] for i, p in enumerate(VECTORS[name]) if p in stated}
+        else:
+            table["p" if name == "pressure" else name] = array
+    return table
+
+
+def with_table(mesh: meshio.Mesh, table: Table, **info: Any) -> meshio.Mesh:
+    return make_mesh(table, mesh.cells, **mesh.info | info)
+
+
+def split_arrays(arrays: Mapping[str, Any]) -> Table:
+    """One column for each component, named as ParaView names them."""
+    columns = {}
+    for name, values in arrays.items():
+        array = np.asarray(values)
+        if array.ndim == 2 and array.shape[1] == 6 and "prime2mean" in name.lower():
+            columns |= dict(zip(("uu", "vv", "ww", "uv", "vw", "uw"), array.T, strict=True))
+        elif array.ndim == 2 and array.shape[1] > 1:
+            columns |= {f"{name}:{i}": array[:, i] for i in range(array.shape[1])}
+        else:
+            columns[name] = array.ravel()
+    return columns
+
+
+def from_labelled(
+    columns: Table, cells: Sequence[meshio.CellBlock] = (), velocity: str | None = None, **info: Any
+) -> meshio.Mesh:
+    """A mesh from columns under a file's own labels. Unknown columns keep theirs."""
+    labels = recognise(columns, velocity)
+    table = {name: np.asarray(columns[label], float) for name, label in labels.items()}
+    if not {"x", "y"} <= table.keys() and sum(axis in table for axis in AXES) < 2:
+        raise InputError(f"There are no coordinates x and y among {', '.join(columns)}.")
+    if "u" not in table and {"rho", "rhou", "rhov"} <= table.keys():
+        table |= {c: table[f"rho{c}"] / table["rho"] for c in COMPONENTS if f"rho{c}" in table}
+    stated = {name: parse_label(label).unit for name, label in labels.items()}
+    units = {name: unit for name, unit in stated.items() if unit}
+    info["units"] = units | info.get("units", {})
+    for label, column in columns.items():
+        if label not in labels.values() and label not in (*table, *COMPONENTS, *VECTORS, "pressure"):
+            table[label] = column
+    if components := [table[name] for name in COMPONENTS if name in table]:
+        measured = np.isfinite(components[:2]).any(0) if "w" not in table else np.isfinite(components).sum(0) > 1
+        table["valid"] = (measured & (table.get("valid", 1) > 0)).astype(np.uint8)
+    return make_mesh(table, cells, **info)
+
+
+def quads(shape: Sequence[int]) -> list[meshio.CellBlock]:
+    """The cells of a grid whose first index runs fastest."""
+    index = np.arange(shape[0] * shape[1]).reshape(shape[1], shape[0])
+    corners = (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1])
+    return [meshio.CellBlock("quad", np.stack(corners, -1).reshape(-1, 4))] if min(shape) > 1 else []
+
+
+def as_grid(mesh: meshio.Mesh) -> meshio.Mesh:
+    """If the points fill a rectangular grid: the same with rising axes, x fastest, and cells."""
+    if mesh.cells or np.ptp(mesh.points[:, 2]) > 0 or not np.isfinite(mesh.points).all():
+        return mesh
+    (i, nx), (j, ny) = (_levels(mesh.points[:, axis]) for axis in (0, 1))
+    if min(nx, ny) < 2 or nx * ny != len(mesh.points):
+        return mesh
+    order = np.full(nx * ny, -1)
+    order[j * nx + i] = np.arange(nx * ny)
+    if order.min() < 0:
+        return mesh
+    data = {name: array[order] for name, array in mesh.point_data.items()}
+    info = mesh.info | {"grid_shape": [nx, ny]}
+    return meshio.Mesh(mesh.points[order], quads((nx, ny)), point_data=data, info=info)
+
+
+def _levels(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """The number of each value among the distinct ones, whose last digits may differ."""
+    distinct = np.unique(values)
+    starts = distinct[np.r_[True, np.diff(distinct) > 1e-6 * np.ptp(distinct)]]
+    return np.searchsorted(starts, values, "right") - 1, len(starts)
+
+
+def check_size(points: int) -> None:
+    if not 0 < points <= MOST_POINTS:
+        raise InputError(
+            f"It holds or claims {points:,} points; Flowmend reads from 1 to {MOST_POINTS:,}. "
+            "Export it again, or a part of it."
+        )

@@ -1,0 +1,133 @@
+"""Nektar++ fields (.fld, .chk). They hold modal coefficients, which FieldConvert evaluates."""
+
+import gzip
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree import ElementTree
+
+import meshio
+import numpy as np
+
+from flowmend.converters import nektar_session, nektar_text, vtk_files
+from flowmend.converters.meshes import Table
+from flowmend.errors import InputError, SetupError
+
+HDF5, GZIP = b"\x89HDF", b"\x1f\x8b"
+OUTSIDE = 1e30  # what FieldConvert is told to give for a point that is not in the mesh
+WALL_POINTS = 24  # per edge: a curved wall becomes a polyline
+
+
+def find_fieldconvert() -> str:
+    program = shutil.which(os.environ.get("FLOWMEND_FIELDCONVERT", "FieldConvert"))
+    if program is None:
+        raise SetupError(
+            "Nektar++ fields need its FieldConvert, which was not found. Install Nektar++ "
+            "(micromamba install -c conda-forge nektar) and put FieldConvert on the PATH, "
+            "or name it in FLOWMEND_FIELDCONVERT."
+        )
+    return os.path.abspath(program)
+
+
+def read(field: Path, meshes: Sequence[Path], velocity: str | None = None) -> meshio.Mesh:
+    with _workshop(field, meshes) as (folder, documents):
+        _fieldconvert(folder, "session.xml", "field.fld", "field.vtu")
+        mesh = vtk_files.read(folder / "field.vtu", "UnstructuredGrid", velocity)
+        stated = _metadata(field, folder)
+    viscosity = stated.get("Kinvis") or nektar_session.parameters(documents).get("kinvis")
+    mesh.info |= {"format": "nektar-fld", "source": (field, meshes)}
+    mesh.info |= {"viscosity": float(viscosity)} if viscosity else {}
+    mesh.info |= {"time": float(stated["Time"])} if "Time" in stated else {}
+    return mesh
+
+
+def walls(field: Path, meshes: Sequence[Path]) -> list[meshio.Mesh]:
+    """The boundaries that the session holds at rest, as line cells."""
+    with _workshop(field, meshes, conditions=True) as (folder, documents):
+        found = []
+        for region in nektar_session.no_slip_regions(documents):
+            module = f"extract:bnd={int(region)}"
+            _fieldconvert(folder, "-n", str(WALL_POINTS), "-m", module, "session.xml", "field.fld", "wall.vtu")
+            found.append(vtk_files.read(folder / f"wall_b{int(region)}.vtu", "UnstructuredGrid"))
+        return found
+
+
+def sample(field: Path, meshes: Sequence[Path], points: Table) -> Table:
+    """The expansion's own values at the points; NaN outside the mesh."""
+    with _workshop(field, meshes) as (folder, _):
+        nektar_text.write_points(folder / "points.pts", points | {"unused": 0 * points["x"]})
+        module = f"interppoints:fromxml=session.xml:fromfld=field.fld:topts=points.pts:defaultvalue={OUTSIDE}"
+        _fieldconvert(folder, "-m", module, "values.csv")
+        rows = np.genfromtxt(folder / "values.csv", delimiter=",", names=True, ndmin=1)
+    values = {name: rows[name] for name in rows.dtype.names or ()}
+    return {k: np.where(abs(c) < OUTSIDE / 2, c, np.nan) for k, c in values.items()} | points
+
+
+@contextmanager
+def _workshop(
+    field: Path, meshes: Sequence[Path], conditions: bool = False
+) -> Iterator[tuple[Path, list[ElementTree.Element]]]:
+    """A folder with the field and one session under plain names, which FieldConvert can parse."""
+    stated = _metadata(field) if not meshes else {}
+    named = [field.parent / name for key, name in stated.items() if key.startswith("SessionName")]
+    meshes = meshes or [path for path in named if path.is_file()]
+    documents = [_document(path) for path in meshes]
+    geometry = [(p, g) for p, d in zip(meshes, documents, strict=True) for g in d.findall("GEOMETRY")]
+    if not geometry:
+        raise InputError("A Nektar++ field holds no geometry. Name its mesh file (--mesh MESH.xml).")
+    with tempfile.TemporaryDirectory() as name:
+        folder, (path, mesh) = Path(name), geometry[-1]
+        (folder / "field.fld").symlink_to(field.resolve())
+        if "HDF5FILE" in mesh.attrib:
+            (folder / "mesh.nekg").symlink_to((path.parent / mesh.attrib["HDF5FILE"]).resolve())
+            mesh.set("HDF5FILE", "mesh.nekg")
+        session = ElementTree.Element("NEKTAR")
+        session.append(mesh)
+        # The field knows its own expansion; a mesh has none, or a placeholder of lower order.
+        ElementTree.SubElement(ElementTree.SubElement(session, "EXPANSIONS"), "F", FILE="field.fld")
+        if conditions:
+            session.extend([part for d in documents for part in d.findall("CONDITIONS")][-1:])
+        ElementTree.ElementTree(session).write(folder / "session.xml", "utf-8")
+        yield folder, documents
+
+
+def _document(path: Path) -> ElementTree.Element:
+    if not path.is_file():
+        raise InputError(f"Its mesh {path} does not exist. Check the path.")
+    data = path.read_bytes()
+    if data.startswith(HDF5):
+        root = ElementTree.Element("NEKTAR")
+        ElementTree.SubElement(root, "GEOMETRY", DIM="2", SPACE="2", HDF5FILE=path.name)
+        return root
+    try:
+        return ElementTree.fromstring(gzip.decompress(data) if data.startswith(GZIP) else data)
+    except (ElementTree.ParseError, EOFError) as error:
+        raise InputError(f"Its mesh {path} is not whole Nektar++ XML ({error}). Copy it again.") from error
+
+
+def _metadata(field: Path, folder: Path | None = None) -> dict[str, str]:
+    """With a workshop `folder`, that of an HDF5 field too."""
+    with (field / "Info.xml" if field.is_dir() else field).open("rb") as file:
+        head = file.read(20_000)
+    if head.startswith(HDF5) and folder:
+        _fieldconvert(folder, "session.xml", "field.fld", "plain.fld")
+        return _metadata(folder / "plain.fld")
+    return dict(re.findall(r"<(\w+)>([^<]+)</\1>", head.decode(errors="replace")))
+
+
+def _fieldconvert(folder: Path, *arguments: str) -> None:
+    command = [find_fieldconvert(), "-f", *arguments]
+    result = subprocess.run(
+        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if result.returncode:
+        said = [line for line in result.stderr.splitlines() if line.strip() and "\x1b" not in line]
+        raise InputError(
+            f"FieldConvert failed on it ({said[0].strip() if said else f'status {result.returncode}'}). "
+            "Check that the field is whole and that the mesh is the one it was computed on."
+        )

@@ -1,0 +1,185 @@
+"""Many files as one input: a time series, its average, or the parts of one flow."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations_with_replacement
+from pathlib import Path
+
+import meshio
+import numpy as np
+
+from flowmend.converters import davis
+from flowmend.converters.formats import blaming, frames, is_nektar_folder
+from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, with_table
+from flowmend.converters.names import COMPONENTS
+from flowmend.converters.units import standardise
+from flowmend.errors import InputError
+from flowmend.settings import Reading
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+SUFFIXES = ".vec .v3d .vc7 .dat .txt .csv .tec .nc .mat .chk .fld .vtu .vti .vtp .vtk .vtr .vts .pvtu".split()
+UNCORRELATED = 0.7  # mean squared step between frames, over twice the variance
+
+
+def as_paths(paths: Paths | None) -> list[Path]:
+    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())]
+
+
+def natural_order(path: Path) -> list[tuple[str, int]]:
+    return [(word, int(number or -1)) for word, number in re.findall(r"(\D*)(\d*)", str(path).lower())]
+
+
+def expand(paths: Paths) -> list[Path]:
+    """The files that a list of files, folders and patterns means, in natural order."""
+    files: list[Path] = []
+    for path in as_paths(paths):
+        if path.is_dir() and not is_nektar_folder(path):
+            inside = [p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "."]
+            kinds = sorted({p.suffix.lower() for p in inside})
+            if len(kinds) != 1:
+                found = f"files of several kinds ({', '.join(kinds)})" if kinds else "no data files"
+                raise InputError(f"The folder {path} holds {found}. Name the files, as in '{path}/*.vec'.")
+            files += inside
+        else:
+            files += [path] if path.exists() else list(map(Path, glob.glob(str(path)))) or [path]
+    if not files:
+        raise InputError("No file is given. Name at least one.")
+    return sorted(dict.fromkeys(files), key=natural_order)
+
+
+def snapshots(files: Sequence[Path], meshes: Sequence[Path], reading: Reading, as_listed: bool = False) -> Iterator[meshio.Mesh]:
+    """One at a time and in Flowmend's convention; with `average`, only their statistics."""
+    if any(map(davis.is_deviation, files)):
+        yield _mean_and_deviation(files, reading)
+        return
+    stream = (mesh for path in files for mesh in _standard_frames(path, meshes, reading, as_listed))
+    if reading.average:
+        yield average(chain.from_iterable(map(by_time, stream)))
+        return
+    for index, mesh in enumerate(stream):
+        if reading.frame_interval:
+            if "time" in mesh.info or "t" in mesh.point_data:
+                raise InputError("The data state their own times. Leave the frame interval out.")
+            mesh.info["time"] = index * reading.frame_interval
+        yield mesh
+
+
+def _standard_frames(path: Path, meshes: Sequence[Path], reading: Reading, as_listed: bool = False) -> Iterator[meshio.Mesh]:
+    for mesh in frames(path, meshes, reading.velocity):
+        with blaming(path):
+            standard = standardise(mesh, reading)
+        standard.info["file"] = path
+        yield standard if as_listed else as_grid(standard)
+
+
+def by_time(mesh: meshio.Mesh) -> Iterator[meshio.Mesh]:
+    """A table with a column t, as snapshots."""
+    table = table_of(mesh)
+    if "t" not in table or "x" not in table:
+        yield mesh
+        return
+    order = np.lexsort((table["x"], table["y"], times := table.pop("t")))
+    for rows in np.split(order, np.flatnonzero(np.diff(times[order])) + 1):
+        info = mesh.info | {"time": float(times[rows[0]]), "grid_shape": None}
+        yield make_mesh({name: column[rows] for name, column in table.items()}, **info)
+
+
+def _mean_and_deviation(files: Sequence[Path], reading: Reading) -> meshio.Mesh:
+    if len(files) != 2 or davis.is_deviation(files[0]) or files[0].parent != files[1].parent:
+        raise InputError(
+            f"{next(filter(davis.is_deviation, files))} is DaVis's standard deviation, not a "
+            "velocity. Give the mean (B00001) alone, or just that pair."
+        )
+    mean, deviation = (next(_standard_frames(path, (), reading)) for path in files)
+    _require_same_points(deviation, mean)
+    spread = table_of(deviation)
+    return with_table(mean, table_of(mean) | {c + c: spread[c] ** 2 for c in COMPONENTS if c in spread})
+
+
+def _same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> bool:
+    tolerance = 1e-5 * np.ptp(first.points, axis=0).max()
+    return mesh.points.shape == first.points.shape and np.allclose(mesh.points, first.points, 0, tolerance)
+
+
+def _require_same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> None:
+    if not _same_points(mesh, first) or mesh.info["units"] != first.info["units"]:
+        raise InputError(
+            f"{mesh.info['file']} has other points or units than {first.info['file']}. "
+            "Only snapshots of one grid can be averaged: leave it out."
+        )
+
+
+def average(stream: Iterator[meshio.Mesh]) -> meshio.Mesh:
+    """Mean, covariances, count and standard error over the valid vectors, by Welford's updates."""
+    first = next(stream)
+    table = table_of(first)
+    components = [c for c in COMPONENTS if c in table]
+    if not components:
+        raise InputError(f"{first.info['file']} has no velocity to average.")
+    names, size = [*components, *(["p"] if "p" in table else [])], len(first.points)
+    count, mean = np.zeros(size), {name: np.zeros(size) for name in names}
+    products = {a + b: np.zeros(size) for a, b in combinations_with_replacement(components, 2)}
+    for mesh in chain([first], stream):
+        _require_same_points(mesh, first)
+        sample = table_of(mesh)
+        values = {name: sample.get(name, np.full(size, np.nan)) for name in names}
+        valid = np.isfinite([values[c] for c in components]).all(0)
+        count += valid
+        before = {name: np.where(valid, values[name] - mean[name], 0) for name in names}
+        for name in names:
+            mean[name] += before[name] / np.maximum(count, 1)
+        for pair, total in products.items():
+            total += before[pair[0]] * before[pair[1]] * (count - 1) / np.maximum(count, 1)
+    if count.max() < 2:
+        raise InputError("No point has two valid vectors to average. Give several snapshots.")
+    result = {name: table[name] for name in first.info["axes"]}
+    result |= {name: np.where(count > 0, value, np.nan) for name, value in mean.items()}
+    result |= {pair: total / np.where(count > 1, count - 1, np.nan) for pair, total in products.items()}
+    result |= {f"{c}_err": np.sqrt(result[c + c] / np.maximum(count, 1)) for c in components}
+    averaged = with_table(first, result | {"count": count, "valid": np.uint8(count > 0)})
+    averaged.info.pop("time", None)
+    return averaged
+
+
+def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mesh:
+    """One mesh: snapshots gain a column t, and parts without times are put side by side."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    timed = ["time" in part.info or "t" in part.point_data for part in parts]
+    repeated = all(_same_points(part, first) for part in parts)
+    if any(part.info["units"] != first.info["units"] for part in parts):
+        raise InputError("The files state different units, or only some state them. Use one set.")
+    if repeated and for_training:
+        _require_correlated(parts)
+    if not all(timed) and (any(timed) or _same_points(parts[1], first)):
+        raise InputError(
+            f"{timed.count(False)} of the {len(parts)} snapshots state no time. Give the time "
+            "between them (--frame-interval), or reduce them to a mean flow (--average)."
+        )
+    tables = [table_of(part) for part in parts]
+    for table, part in zip(tables, parts, strict=True):
+        if "time" in part.info:
+            table.setdefault("t", np.full(len(part.points), part.info["time"]))
+    joined: Table = {
+        name: np.concatenate([t.get(name, np.full(len(t["x"]), np.nan)) for t in tables])
+        for name in dict.fromkeys(chain(*tables))
+    }
+    return make_mesh(joined, **{k: v for k, v in first.info.items() if k not in ("time", "grid_shape")})
+
+
+def _require_correlated(parts: Sequence[meshio.Mesh]) -> None:
+    """Von Neumann's ratio is 1 for independent snapshots, and near 0 for a resolved flow."""
+    if len(parts) < 4 or not all("velocity" in part.point_data for part in parts):
+        return
+    ordered = sorted(parts, key=lambda part: part.info.get("time", 0))
+    velocity = np.ma.masked_invalid([part.point_data["velocity"] for part in ordered])
+    variance = velocity.var(0, ddof=1).mean()
+    ratio = (np.ma.diff(velocity, axis=0) ** 2).mean() / (2 * variance)
+    if variance > 1e-8 * (velocity**2).mean() and ratio > UNCORRELATED:
+        raise InputError(
+            f"Successive snapshots are unrelated (their correlation is {1 - ratio:.2f}), so they "
+            "do not resolve the flow in time. Reduce them to a mean flow with --average."
+        )

@@ -1,0 +1,215 @@
+"""VTK's formats, through VTK itself: meshio loses cells of a file in several pieces."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import meshio
+import numpy as np
+from meshio._vtk_common import meshio_to_vtk_type, vtk_to_meshio_type
+from vtkmodules import vtkIOXML
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import (
+    vtkLogger,
+    vtkOutputWindow,
+    vtkPoints,
+    vtkStringArray,
+    vtkStringOutputWindow,
+)
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkUnstructuredGrid
+from vtkmodules.vtkFiltersCore import vtkAppendFilter, vtkCellCenters
+from vtkmodules.vtkIOLegacy import vtkDataSetReader
+
+from flowmend.converters.meshes import check_size, from_labelled, split_arrays
+from flowmend.converters.names import parse_label
+from flowmend.errors import InputError
+
+XML_READERS = {
+    "UnstructuredGrid", "PolyData", "ImageData", "RectilinearGrid", "StructuredGrid",
+    "PUnstructuredGrid", "PPolyData", "PImageData", "PRectilinearGrid", "PStructuredGrid",
+}  # fmt: skip
+GHOSTS, HIDDEN = "vtkGhostType", 2
+PIXEL, QUAD, POLY_LINE = 8, 9, 4
+NOTES = {"TimeValue": "time", "viscosity": "viscosity"}
+
+
+@contextmanager
+def _failures_raised() -> Iterator[None]:
+    """VTK prints its errors and carries on with empty or partial data."""
+    log, before = vtkStringOutputWindow(), vtkOutputWindow.GetInstance()
+    vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+    vtkOutputWindow.SetInstance(log)
+    try:
+        yield
+    finally:
+        vtkOutputWindow.SetInstance(before)
+    if "ERROR" in log.GetOutput() or "Error reading" in log.GetOutput():
+        cause = log.GetOutput().strip().splitlines()[1].split("): ")[-1]
+        raise InputError(f"VTK failed on it ({cause}). If it is cut short, export it again.")
+
+
+def load(path: Path, kind: str) -> list[Any]:
+    """The data sets in a file. `kind` is the type of a VTK XML file, or "legacy"."""
+    if kind == "legacy":
+        reader = vtkDataSetReader()
+        for what in ("Scalars", "Vectors", "Tensors", "Fields"):
+            getattr(reader, f"ReadAll{what}On")()
+    elif kind in XML_READERS:
+        reader = getattr(vtkIOXML, f"vtkXML{kind}Reader")()
+    elif kind in ("vtkMultiBlockDataSet", "vtkPartitionedDataSet", "vtkPartitionedDataSetCollection"):
+        name = kind.removeprefix("vtk").replace("BlockDataSet", "BlockData")
+        reader = getattr(vtkIOXML, f"vtkXML{name}Reader")()
+    else:
+        raise InputError(f"It holds a VTK {kind}, which has no points. Save it as .vtu.")
+    reader.SetFileName(str(path))
+    with _failures_raised():
+        reader.Update()
+    data = reader.GetOutputDataObject(0)
+    blocks = [data] if data is not None and data.IsA("vtkDataSet") else list(data or ())
+    blocks = [block for block in blocks if block and block.GetNumberOfPoints()]
+    check_size(sum(block.GetNumberOfPoints() for block in blocks))
+    return blocks
+
+
+def read(path: Path, kind: str, velocity: str | None = None) -> meshio.Mesh:
+    blocks = load(path, kind)
+    blocks = [block for block in blocks if _has_velocity(block, velocity)] or blocks
+    on_cells = not _names_velocity(blocks[0].GetPointData(), velocity) and _has_velocity(blocks[0], velocity)
+    grid = _joined([_centres(block) for block in blocks] if on_cells else blocks)
+    arrays = _arrays(grid.GetPointData())
+    ghosts = arrays.pop(GHOSTS, 0)
+    columns = split_arrays(arrays)
+    masks = [label for label in columns if parse_label(label).name == "valid"]
+    valid = np.all([columns.pop(label) > 0 for label in masks], axis=0) & (ghosts == 0)
+    columns = {k: c for k, c in columns.items() if parse_label(k).name not in ("x", "y", "z")}
+    columns |= dict(zip("xyz", vtk_to_numpy(grid.GetPoints().GetData()).T, strict=True))
+    columns["valid"] = np.broadcast_to(valid, grid.GetNumberOfPoints())
+    cells = [] if on_cells else _cells(grid)
+    return from_labelled(columns, cells, velocity, format="vtk", **_notes(blocks[0]))
+
+
+def _names_velocity(attributes: Any, velocity: str | None) -> bool:
+    labels = split_arrays({name: array[:1] for name, array in _arrays(attributes).items()})
+    if velocity:
+        return any(label.split(":")[0] == velocity.split(",")[0].strip() for label in labels)
+    return any(parse_label(label).name in ("u", "v", "rhou") for label in labels)
+
+
+def _has_velocity(block: Any, velocity: str | None) -> bool:
+    return any(_names_velocity(a, velocity) for a in (block.GetPointData(), block.GetCellData()))
+
+
+def _centres(block: Any) -> Any:
+    """Values on cells belong to their centres; averaging them onto the corners would blur them."""
+    ghosts = _arrays(block.GetCellData()).get(GHOSTS)
+    if ghosts is not None:
+        _add(block.GetCellData(), "isValid", (ghosts == 0).astype(np.uint8))
+        block.GetCellData().RemoveArray(GHOSTS)
+    centres = vtkCellCenters()
+    centres.SetInputData(block)
+    centres.Update()
+    return centres.GetOutput()
+
+
+def _joined(blocks: list[Any]) -> Any:
+    append = vtkAppendFilter()
+    append.SetOutputPointsPrecision(append.DOUBLE_PRECISION)
+    ghosted = any(block.GetPointData().HasArray(GHOSTS) for block in blocks)
+    for block in blocks:
+        if ghosted and not block.GetPointData().HasArray(GHOSTS):
+            _add(block.GetPointData(), GHOSTS, np.zeros(block.GetNumberOfPoints(), np.uint8))
+        append.AddInputData(block)
+    append.Update()
+    return append.GetOutput()
+
+
+def _arrays(attributes: Any) -> dict[str, np.ndarray]:
+    arrays = (attributes.GetArray(i) for i in range(attributes.GetNumberOfArrays()))
+    return {array.GetName(): vtk_to_numpy(array) for array in arrays if array and array.GetName()}
+
+
+def _notes(block: Any) -> dict[str, Any]:
+    fields = block.GetFieldData()
+    numbers = _arrays(fields)
+    notes: dict[str, Any] = {NOTES[k]: float(numbers[k].flat[0]) for k in NOTES if len(numbers.get(k, ()))}
+    units = {"x": fields.GetAbstractArray("length_unit"), "u": fields.GetAbstractArray("velocity_unit")}
+    return notes | {"units": {name: unit.GetValue(0) for name, unit in units.items() if unit}}
+
+
+def _cells(grid: Any) -> list[meshio.CellBlock]:
+    if not grid.GetNumberOfCells():
+        return []
+    types = vtk_to_numpy(grid.GetCellTypes())
+    offsets = vtk_to_numpy(grid.GetCells().GetOffsetsArray())
+    corners = vtk_to_numpy(grid.GetCells().GetConnectivityArray())
+    sizes, blocks = np.diff(offsets), []
+    for kind in np.unique(types):
+        for size in np.unique(sizes[types == kind]):
+            rows = corners[offsets[:-1][(types == kind) & (sizes == size), None] + np.arange(size)]
+            if kind == PIXEL:
+                blocks.append(meshio.CellBlock("quad", rows[:, [0, 1, 3, 2]]))
+            elif kind == POLY_LINE:
+                pairs = np.stack([rows[:, :-1], rows[:, 1:]], -1).reshape(-1, 2)
+                blocks.append(meshio.CellBlock("line", pairs))
+            elif vtk_to_meshio_type.get(kind, "vertex") not in ("vertex", "polyhedron", "empty"):
+                blocks.append(meshio.CellBlock(vtk_to_meshio_type[kind], rows))
+    return blocks
+
+
+def write_unstructured(path: Path, mesh: meshio.Mesh) -> None:
+    grid, points, cells = vtkUnstructuredGrid(), vtkPoints(), vtkCellArray()
+    points.SetData(numpy_to_vtk(mesh.points, deep=True))
+    grid.SetPoints(points)
+    blocks = mesh.cells or [meshio.CellBlock("vertex", np.arange(len(mesh.points))[:, None])]
+    counts = [len(block.data) for block in blocks]
+    offsets = np.r_[0, np.repeat([block.data.shape[1] for block in blocks], counts).cumsum()]
+    corners = np.concatenate([block.data.ravel() for block in blocks])
+    cells.SetData(*(numpy_to_vtk(part.astype(np.int64), deep=True) for part in (offsets, corners)))
+    types = np.repeat([meshio_to_vtk_type[block.type] for block in blocks], counts)
+    grid.SetCells(numpy_to_vtk(types.astype(np.uint8), deep=True), cells)
+    _write(vtkIOXML.vtkXMLUnstructuredGridWriter(), path, grid, mesh)
+
+
+def write_image(path: Path, mesh: meshio.Mesh) -> None:
+    nx, ny = mesh.info.get("grid_shape") or (0, 0)
+    sides = np.ptp(mesh.points, axis=0)
+    shape = np.insert([nx, ny], sides.argmin(), 1)
+    spacing = np.where(shape > 1, sides / np.maximum(shape - 1, 1), 1)
+    even = mesh.points.min(0) + spacing * np.indices(shape[::-1]).reshape(3, -1)[::-1].T
+    if not nx or (abs(even - mesh.points) > 0.02 * spacing).any():
+        raise InputError("The points are not an evenly spaced grid, as .vti needs. Write .vtu.")
+    image = vtkImageData()
+    image.SetDimensions(*shape)
+    image.SetOrigin(*mesh.points.min(0))
+    image.SetSpacing(*spacing)
+    _write(vtkIOXML.vtkXMLImageDataWriter(), path, image, mesh)
+
+
+def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
+    for name, array in mesh.point_data.items():
+        _add(data.GetPointData(), name, array)
+    data.GetPointData().SetActiveVectors("velocity")
+    if mesh.info.get("blanked"):
+        _add(data.GetPointData(), GHOSTS, np.uint8(HIDDEN * np.isnan(mesh.point_data["velocity"]).any(1)))
+    for label, name in NOTES.items():
+        if mesh.info.get(name) is not None:
+            _add(data.GetFieldData(), label, np.array([mesh.info[name]], float))
+    for label, name in (("length_unit", "x"), ("velocity_unit", "u")):
+        if unit := mesh.info.get("units", {}).get(name):
+            note = vtkStringArray()
+            note.SetName(label)
+            note.InsertNextValue(unit)
+            data.GetFieldData().AddArray(note)
+    writer.SetInputData(data)
+    writer.SetFileName(str(path))
+    writer.SetCompressorTypeToLZ4()
+    with _failures_raised():
+        writer.Write()
+
+
+def _add(attributes: Any, name: str, values: Any) -> None:
+    array = numpy_to_vtk(np.ascontiguousarray(values), deep=True)
+    # VTK writes names into XML as they are.
+    array.SetName(name.translate(str.maketrans('<>&"', "()+'")))
+    attributes.AddArray(array)

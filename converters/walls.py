@@ -1,0 +1,60 @@
+"""Outlines from a table, from line cells, or from the holes in a surface mesh."""
+
+from collections.abc import Sequence
+
+import meshio
+import numpy as np
+import shapely
+
+from flowmend.converters.meshes import Table
+from flowmend.errors import InputError
+
+MERGE = 1e-6  # of the mesh's size: FieldConvert repeats points on edges, nearly equal
+CORNERS = {"triangle": 3, "quad": 4, "triangle6": 3, "quad8": 4, "quad9": 4}
+
+
+def outlines(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
+    points = np.column_stack([table["x"], table["y"]])
+    lines = [block.data[:, :2] for block in cells if block.type.startswith("line")]
+    if lines:
+        return _chains(points, np.concatenate(lines))
+    faces = [
+        block.data[:, : CORNERS.get(block.type)]
+        for block in cells
+        if block.type in CORNERS or block.type.startswith("polygon")
+    ]
+    if faces:
+        return _from_faces(points, faces)
+    bodies = table.get("body", np.zeros(len(points)))
+    if np.isnan(bodies).any():
+        raise InputError("Some points of the wall have no body. Fill in that column.")
+    return [points[bodies == body] for body in dict.fromkeys(bodies)]
+
+
+def _merged(points: np.ndarray) -> np.ndarray:
+    """For each point, the first of those that coincide with it."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
+    pairs = KDTree(points).query_pairs(MERGE * np.ptp(points, axis=0).max(), output_type="ndarray")
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(points),) * 2)
+    group = connected_components(links, directed=False)[1]
+    return np.asarray(np.unique(group, return_index=True)[1][group])
+
+
+def _chains(points: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
+    edges = np.unique(np.sort(_merged(points)[edges]), axis=0)
+    segments = shapely.multilinestrings(points[edges[edges[:, 0] != edges[:, 1]]])
+    return [shapely.get_coordinates(line) for line in shapely.get_parts(shapely.line_merge(segments))]
+
+
+def _from_faces(points: np.ndarray, faces: list[np.ndarray]) -> list[np.ndarray]:
+    """The holes of a mesh. Cells without holes draw the bodies themselves, as a disk does."""
+    edges = np.concatenate([np.stack([f, np.roll(f, 1, 1)], -1).reshape(-1, 2) for f in faces])
+    edges = np.sort(_merged(points)[edges])
+    keys, uses = np.unique(edges @ [len(points), 1], return_counts=True)
+    loops = _chains(points, np.column_stack(np.divmod(keys[uses == 1], len(points))))
+    shapes = [shapely.Polygon(loop) for loop in loops if len(loop) > 3]
+    holes = [shape for shape in shapes if any(other.contains_properly(shape) for other in shapes)]
+    return [shapely.get_coordinates(shape.exterior) for shape in holes or shapes]

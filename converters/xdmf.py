@@ -1,0 +1,44 @@
+"""XDMF through meshio, as one XML file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import meshio
+import numpy as np
+
+from flowmend.converters.meshes import from_labelled, split_arrays
+from flowmend.errors import InputError
+
+
+def read(path: Path, velocity: str | None) -> Iterator[meshio.Mesh]:
+    def converted(points: np.ndarray, cells: list[meshio.CellBlock], data: dict[str, np.ndarray], **info: float) -> meshio.Mesh:
+        columns = dict(zip("xyz", points.T, strict=False)) | split_arrays(data)
+        cells = [block for block in cells if block.type != "vertex"]
+        return from_labelled(columns, cells, velocity, format="xdmf", **info)
+
+    try:
+        if b'"Temporal"' not in path.read_bytes():
+            mesh = meshio.xdmf.read(path)
+            yield converted(mesh.points, mesh.cells, mesh.point_data)
+            return
+        with meshio.xdmf.TimeSeriesReader(path) as series:
+            points, cells = series.read_points_cells()
+            for step in range(series.num_steps):
+                time, data, _ = series.read_data(step)
+                yield converted(points, cells, data, time=time)
+    except ImportError as error:
+        raise InputError("Its arrays are in HDF5, which needs h5py. Install h5py.") from error
+
+
+def write(path: Path, frames: list[meshio.Mesh]) -> None:
+    first = frames[0]
+    cells = first.cells or [meshio.CellBlock("vertex", np.arange(len(first.points))[:, None])]
+    if len(frames) == 1:
+        meshio.xdmf.write(path, meshio.Mesh(first.points, cells, first.point_data), data_format="XML")
+        return
+    if not all(np.array_equal(frame.points, first.points) for frame in frames):
+        raise InputError("An XDMF series needs the same points at every time. Write .pvd.")
+    with meshio.xdmf.TimeSeriesWriter(path, data_format="XML") as series:
+        series.write_points_cells(first.points, cells)
+        for frame in frames:
+            series.write_data(frame.info["time"], point_data=frame.point_data)
