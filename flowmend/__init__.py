@@ -1,0 +1,43 @@
+"""Reconstruct a whole flow from a few probes.
+
+The functions load on first use, so that ParaView's Python, which has no JAX, can import the package.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from flowmend.errors import FlowmendError, InputError, SetupError, TrainingError
+
+if TYPE_CHECKING:
+    from flowmend.comparison import compare
+    from flowmend.files import convert, read
+    from flowmend.reconstruction import reconstruct
+    from flowmend.run import Run, load
+
+__all__ = [
+    "FlowmendError",
+    "InputError",
+    "Run",
+    "SetupError",
+    "TrainingError",
+    "compare",
+    "convert",
+    "load",
+    "read",
+    "reconstruct",
+]
+
+_HOME = {
+    "compare": "comparison",
+    "convert": "files",
+    "read": "files",
+    "reconstruct": "reconstruction",
+    "Run": "run",
+    "load": "run",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'flowmend' has no attribute {name!r}")
+    return getattr(import_module(f"flowmend.{_HOME[name]}"), name)

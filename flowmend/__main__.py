@@ -1,0 +1,5 @@
+import sys
+
+from flowmend.cli import main
+
+sys.exit(main())

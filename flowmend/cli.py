@@ -1,0 +1,182 @@
+"""The `flowmend` command. Each subcommand imports what it needs, so that the light ones start fast."""
+
+import argparse
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import flowmend
+from flowmend.caches import keep_compilations
+from flowmend.errors import FlowmendError
+from flowmend.settings import OPTIONS, Reading, Settings
+
+MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        if arguments and arguments[0] in ("paraview", "pvpython", "pvbatch"):
+            from flowmend.launch import launch
+
+            return launch(arguments[0], arguments[1:])
+        options = vars(_parser().parse_args(arguments))
+        keep_compilations()
+        return options.pop("action")(**options) or 0
+    except (FlowmendError, OSError) as error:
+        print(f"flowmend: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("flowmend: interrupted; nothing was written.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("flowmend", description="Reconstruct a whole flow from a few probes.")
+    parser.add_argument("--version", action="version", version=version("flowmend"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, action: Callable[..., int | None]) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=action.__doc__, description=action.__doc__, allow_abbrev=False)
+        own.set_defaults(action=action)
+        # Before Python 3.14, argparse takes -1e-3 for an option.
+        own._negative_number_matcher = re.compile(r"-\.?\d")
+        return own
+
+    def with_mesh(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        own.add_argument("--mesh", action="append", type=Path, help=MESH_HELP)
+        return own
+
+    own = with_mesh(command("reconstruct", _reconstruct))
+    own.add_argument("data", nargs="+", metavar="DATA", help="files, a folder or a pattern")
+    own.add_argument("-o", "--output", required=True, metavar="RUN", help="folder to save the run in")
+    own.add_argument("--wall", action="append", metavar="FILE", help="outlines, or a mesh whose holes are bodies")
+    own.add_argument("--pressure", metavar="FILE", help="pressure taps: x, y and p or Cp")
+    own.add_argument("--start", metavar="RUN", help="an earlier run whose weights to begin with")
+    _add_options(own, Settings)
+    _add_options(own, Reading)
+
+    own = with_mesh(command("evaluate", _evaluate))
+    own.add_argument("run", metavar="RUN")
+    own.add_argument("--at", metavar="POINTS_OR_MESH", help="default: the run's grid")
+    own.add_argument("--time", type=float, help="for an unsteady run; default: the points' times, else all")
+    own.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
+
+    own = with_mesh(command("compare", _compare))
+    own.add_argument("run", metavar="RUN")
+    own.add_argument("reference", nargs="+", metavar="REFERENCE")
+    own.add_argument("--box", nargs=4, type=float, metavar=OPTIONS["bounds"].parts)
+    own.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the error fields")
+    own.add_argument("--json", action="store_true", dest="as_json")
+    _add_options(own, Reading)
+
+    own = with_mesh(command("convert", _convert))
+    own.add_argument("data", nargs="+", metavar="FILE")
+    own.add_argument("-o", "--output", required=True, metavar="FILE")
+    _add_options(own, Reading)
+
+    own = with_mesh(command("info", _info))
+    own.add_argument("file", type=Path, metavar="FILE")
+    own.add_argument("--velocity", help=OPTIONS["velocity"].help)
+    own.add_argument("--json", action="store_true", dest="as_json")
+
+    own = command("demo", _demo)
+    own.add_argument("-o", "--output", type=Path, default=Path("flowmend-demo"), metavar="RUN")
+    own.add_argument("--effort", choices=OPTIONS["effort"].choices, help=OPTIONS["effort"].help)
+
+    command("doctor", _doctor)
+    command("install", _install).add_argument("--undo", action="store_true", help="remove what it wrote")
+    for name in ("paraview", "pvpython", "pvbatch"):
+        commands.add_parser(name, help=f"Start {name} with the plugin loaded.")
+    return parser
+
+
+def _add_options(parser: argparse.ArgumentParser, declared: type[Settings | Reading]) -> None:
+    group = parser.add_argument_group(declared.__name__.lower())
+    for setting in fields(declared):
+        option = OPTIONS[setting.name]
+        details: dict[str, Any] = {"metavar": option.parts or "|".join(option.choices) or None}
+        if option.kind is bool:
+            details = {"action": "store_true"}
+        elif option.several or option.parts:
+            details["nargs"] = len(option.parts) or "+"
+        group.add_argument(f"--{setting.name.replace('_', '-')}", help=option.help, **details)
+
+
+def _print_table(rows: dict[str, Any]) -> None:
+    for name, value in rows.items():
+        print(f"{name:15}{value}")
+
+
+def _reconstruct(output: str, **options: Any) -> None:
+    """Reconstruct a flow from probes, and save the run."""
+    from flowmend.summary import headlines
+
+    _print_table(headlines(flowmend.reconstruct(output=output, **options).summary) | {"saved in": output})
+
+
+def _evaluate(run: str, at: str | None, mesh: list[Path] | None, time: float | None, output: Path) -> None:
+    """Write a run's fields at any points, or on any mesh."""
+    from flowmend.converters import writers
+    from flowmend.files import files_of
+
+    inputs = files_of(at) + (mesh or [])
+    writers.check_target(output, inputs)
+    found = flowmend.load(run)
+    if time is None:
+        writers.write(output, found.series(at, mesh), inputs)
+    else:
+        writers.write(output, [found.grid(time) if at is None else found.on(at, time, mesh)], inputs)
+
+
+def _compare(output: Path | None, as_json: bool, **options: Any) -> None:
+    """Measure a run's errors against a reference, such as a DNS."""
+    from flowmend.converters import writers
+    from flowmend.files import files_of
+
+    comparison = flowmend.compare(**options)
+    if output:
+        writers.write(output, comparison.frames, files_of(options["reference"]))
+    print(json.dumps(comparison.errors, indent=1) if as_json else comparison)
+
+
+def _convert(**options: Any) -> None:
+    """Write Nektar++ or PIV files as .vtu, .vti, .pvd, .xdmf, .dat (Tecplot), .csv or .pts."""
+    flowmend.convert(**options)
+
+
+def _info(file: Path, mesh: list[Path] | None, velocity: str | None, as_json: bool) -> None:
+    """Describe a file, in its own units."""
+    from flowmend.converters.describe import describe
+
+    found = describe(file, mesh or (), velocity)
+    if as_json:
+        print(json.dumps(found, indent=1))
+    else:
+        _print_table({k: "not stated" if v is None else v for k, v in found.items() if v is not None or "unit" in k})
+
+
+def _demo(output: Path, effort: str | None) -> None:
+    """Reconstruct a cylinder's mean wake from 52 probes, and compare it with the DNS."""
+    from flowmend.demo import demonstrate
+
+    demonstrate(output, effort)
+
+
+def _doctor() -> int:
+    """Check ParaView, the backend, the GPU and FieldConvert."""
+    from flowmend.doctor import examine
+
+    return examine()
+
+
+def _install(undo: bool) -> None:
+    """Register the plugin, so that plain paraview, pvpython and pvbatch load it."""
+    from flowmend.installation import install, uninstall
+
+    print((uninstall if undo else install)())

@@ -1,0 +1,166 @@
+"""Errors of a run against a reference flow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import meshio
+import numpy as np
+from scipy.spatial import Delaunay, QhullError
+
+from flowmend.converters.formats import blaming
+from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of
+from flowmend.converters.series import Paths, by_time, expand, snapshots, as_paths
+from flowmend.converters.units import require_consistent
+from flowmend.errors import InputError
+from flowmend.files import Source, files_of, mesh_of
+from flowmend.run import Run, load
+from flowmend.settings import Reading, Settings, split_options
+
+COMPARED = ("u", "v", "p", "uu", "uv", "vv", "vorticity", "curl_f")
+SPECTRAL_RESOLUTION = 301
+FEWEST_FOR_A_FIELD = 20  # points at one time
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`errors[field]` has E2 and Einf in percent, and H1 seminorms where gradients can be taken."""
+
+    errors: dict[str, dict[str, float]]
+    frames: list[meshio.Mesh]  # each with `field`, `field_reference` and `field_error`
+
+    def __str__(self) -> str:
+        columns = {"E2": "E2 %", "Einf": "Einf %", "H1": "H1", "H1_reference": "H1 reference", "H1_error": "H1 error %"}
+        lines = [f"{'':10}" + "".join(f"{title:>14}" for title in columns.values())]
+        for name, found in self.errors.items():
+            lines.append(f"{name:10}" + "".join(f"{found[c]:14.4g}" for c in columns if c in found))
+        return "\n".join(lines)
+
+
+def compare(
+    run: Run | str | PathLike[str],
+    reference: Source,
+    *,
+    mesh: Paths | None = None,
+    box: Sequence[float] | None = None,
+    **options: Any,
+) -> Comparison:
+    """Compare at the reference's own points, weighted by area, over the domain or X0 X1 Y0 Y1."""
+    run = run if isinstance(run, Run) else load(run)
+    reading, box = split_options(options)[1], Settings(bounds=box).bounds
+    files = files_of(reference)
+    parts = snapshots(files, as_paths(mesh), reading) if files else [mesh_of(reference, None, reading)]
+    frames, sums = [], []
+    for part in parts:
+        require_consistent(part)
+        for frame in _instants(run, _sampled(run, part, reading)):
+            fields, own = _compare_frame(run, frame, box)
+            frames.append(fields)
+            sums += [own] * bool(own)
+    if not sums:
+        raise InputError(
+            f"The reference has none of {', '.join(COMPARED)} at points and times that the run covers. "
+            "Give it in the run's units, and check the box."
+        )
+    names = dict.fromkeys(name for own in sums for name in own)
+    return Comparison({name: _norms([own[name] for own in sums if name in own]) for name in names}, frames)
+
+
+def _sampled(run: Run, reference: meshio.Mesh, reading: Reading) -> meshio.Mesh:
+    """A Nektar++ field is evaluated on a grid by its own polynomials: linear cells are too coarse."""
+    if "source" not in reference.info or reading.average or reference.info["to_metres"] != 1:
+        return reference
+    from flowmend.converters import nektar
+
+    grid = run.grid_points(SPECTRAL_RESOLUTION)
+    with blaming(reference.info["source"][0]):
+        values = nektar.sample(*reference.info["source"], table_of(grid))
+    return make_mesh(values, grid.cells, **reference.info | grid.info)
+
+
+def _instants(run: Run, reference: meshio.Mesh) -> list[meshio.Mesh]:
+    times = len(np.unique(reference.point_data.get("t", [0])))
+    if times > 1 and not run.unsteady:
+        raise InputError("The reference varies in time, but the run is a mean flow. Use --average.")
+    if len(reference.points) < FEWEST_FOR_A_FIELD * times:
+        return [reference]
+    return [as_grid(frame) for frame in by_time(reference)]
+
+
+def _compare_frame(run: Run, reference: meshio.Mesh, box: Sequence[float] | None) -> tuple[meshio.Mesh, dict[str, Table]]:
+    result = run.on(reference)
+    true, found = (run.plane.flatten(table_of(own)) for own in (reference, result))
+    points = np.column_stack([true["x"], true["y"]])
+    inside = np.isfinite(found["u"]) & (true.get("valid", 1) > 0)
+    if box:
+        inside &= (points >= np.array(box[::2])).all(1) & (points <= np.array(box[1::2])).all(1)
+    scattered = "t" in true and np.ptp(true["t"]) > 0
+    triangles = np.empty((0, 3), int) if scattered else _triangles(run, points, reference.cells)
+    fields = {name: true[name] for name in "xyt" if name in true}
+    sums = {}
+    for name in (name for name in COMPARED if name in true and name in found):
+        known = inside & np.isfinite(true[name])
+        if not known.any() or (name == "p" and (scattered or "p" in reference.info["units"])):
+            continue
+        weights, gradient, areas = _calculus(points, triangles[known[triangles].all(1)], known)
+        ours, theirs = (np.where(known, table[name], 0) for table in (found, true))
+        level = weights @ theirs / weights.sum() if name == "p" else 0
+        if name == "p":  # only its differences count
+            ours = ours - weights @ ours / weights.sum() + level
+        slopes = {key: areas @ (gradient(f) ** 2).sum(1) for key, f in (("H1", ours), ("H1_reference", theirs), ("H1_error", ours - theirs))}
+        sums[name] = slopes | {
+            "error": weights @ (ours - theirs) ** 2,
+            "size": weights @ (theirs - level) ** 2,
+            "largest_error": abs(ours - theirs)[known].max(),
+            "largest": abs(theirs - level)[known].max(),
+        }
+        columns = {name: ours, f"{name}_reference": theirs, f"{name}_error": ours - theirs}
+        fields |= {key: np.where(known, column, np.nan) for key, column in columns.items()}
+    if "u_error" in fields and "v_error" in fields:
+        fields["velocity_error"] = np.hypot(fields["u_error"], fields["v_error"])
+        fields["speed"] = np.hypot(fields["u"], fields["v"])
+        fields["speed_reference"] = np.hypot(fields["u_reference"], fields["v_reference"])
+    return make_mesh(run.plane.restore(fields), reference.cells, **result.info), sums
+
+
+def _triangles(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> np.ndarray:
+    fans = [
+        block.data[:, [0, i, i + 1]]
+        for block in cells
+        if block.type in ("triangle", "quad", "polygon")
+        for i in range(1, block.data.shape[1] - 1)
+    ]
+    try:
+        triangles = np.concatenate(fans) if fans else Delaunay(points).simplices
+    except (QhullError, ValueError):  # points on a line
+        return np.empty((0, 3), int)
+    return np.asarray(triangles[run.solution.problem.domain.contains(points[triangles].mean(1))])
+
+
+def _calculus(points: np.ndarray, triangles: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, Any, np.ndarray]:
+    """Each point's share of the area, and a field's gradient on each triangle with its area."""
+    edges = points[triangles[:, 1:]] - points[triangles[:, :1]]
+    areas = abs(np.linalg.det(edges)) / 2
+    proper = areas > 1e-6 * (edges**2).sum((1, 2))
+    triangles, inverse, areas = triangles[proper], np.linalg.inv(edges[proper]), areas[proper]
+
+    def gradient(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.einsum("tij,tj->ti", inverse, values[triangles[:, 1:]] - values[triangles[:, :1]]))
+
+    weights = np.bincount(triangles.ravel(), np.repeat(areas / 3, 3), len(points))
+    return (weights if len(areas) else known.astype(float)), gradient, areas
+
+
+def _norms(sums: list[Table]) -> dict[str, float]:
+    mean = {key: np.mean([own[key] for own in sums]) for key in sums[0]}
+    largest = {key: max(float(own[key]) for own in sums) for key in ("largest_error", "largest")}
+    with np.errstate(divide="ignore", invalid="ignore"):
+        norms = {
+            "E2": 100 * np.sqrt(mean["error"] / mean["size"]),
+            "Einf": 100 * np.divide(largest["largest_error"], largest["largest"]),
+        }
+    if mean["H1_reference"]:
+        norms |= {key: np.sqrt(mean[key]) for key in ("H1", "H1_reference")}
+        norms["H1_error"] = 100 * np.sqrt(mean["H1_error"] / mean["H1_reference"])
+    return {key: float(value) for key, value in norms.items()}

@@ -1,0 +1,69 @@
+"""Read and convert files, without loading JAX."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import meshio
+import numpy as np
+
+from flowmend.converters import writers
+from flowmend.converters.meshes import from_labelled, split_arrays
+from flowmend.converters.series import Paths, as_paths, by_time, expand, join, snapshots
+from flowmend.converters.series import average as average_of
+from flowmend.converters.units import standardise
+from flowmend.errors import InputError
+from flowmend.settings import Reading, split_options
+
+Source = Paths | meshio.Mesh | Mapping[str, Any]
+
+
+def read(data: Paths, mesh: Paths | None = None, **options: Any) -> meshio.Mesh:
+    """A file, list, folder or pattern as one mesh. The options are those of `Reading`."""
+    return mesh_of(data, mesh, split_options(options)[1])
+
+
+def convert(data: Paths, output: str | PathLike[str], mesh: Paths | None = None, **options: Any) -> None:
+    """Write the data again, in the format that the output's suffix names."""
+    files, meshes = expand(data), as_paths(mesh)
+    writers.write(Path(output), snapshots(files, meshes, split_options(options)[1]), files + meshes)
+
+
+def mesh_of(source: Source, mesh: Paths | None, reading: Reading, for_training: bool = False, as_listed: bool = False) -> meshio.Mesh:
+    """`as_listed` keeps the order of a table's rows, where they would be sorted into a grid."""
+    if isinstance(source, meshio.Mesh) and isinstance(source.info, dict) and "axes" in source.info:
+        found = source
+    elif isinstance(source, meshio.Mesh):
+        columns = dict(zip("xyz", source.points.T, strict=False)) | split_arrays(source.point_data)
+        found = from_labelled(columns, source.cells, reading.velocity)
+    elif hasattr(source, "keys"):
+        found = from_labelled(_columns(dict(source)), (), reading.velocity)  # type: ignore[arg-type]
+    else:
+        return join(list(snapshots(expand(source), as_paths(mesh), reading, as_listed)), for_training)
+    found = standardise(found, reading)
+    return average_of(by_time(found)) if reading.average else found
+
+
+def files_of(source: Source | None) -> list[Path]:
+    if source is None or isinstance(source, meshio.Mesh | np.ndarray) or hasattr(source, "keys"):
+        return []
+    return expand(source)
+
+
+def _columns(arrays: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Arrays shaped (N,), (N, 1), (1, N) or as a grid all count as N values."""
+    size = next((np.size(arrays[name]) for name in ("x", "X") if name in arrays), None)
+    columns = {}
+    for name, values in arrays.items():
+        array = np.ma.asarray(values)
+        if array.dtype.kind not in "biuf":
+            continue
+        array = array.astype(float).filled(np.nan)
+        if size in (None, array.size):
+            columns[str(name)] = array.ravel()
+        elif array.shape in ((size, 2), (size, 3)):
+            columns |= split_arrays({name: array})
+        else:
+            raise InputError(f"{name} has shape {array.shape}, but x has {size} values. Give one per point.")
+    return columns

@@ -1,0 +1,138 @@
+"""From the user's files or arrays to a problem for the backend."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import meshio
+import numpy as np
+
+from flowmend.backend.problem import Problem, pose
+from flowmend.converters import walls
+from flowmend.converters.formats import blaming
+from flowmend.converters.meshes import Table, table_of
+from flowmend.converters.series import Paths, as_paths
+from flowmend.converters.units import require_consistent
+from flowmend.errors import InputError
+from flowmend.files import Source, files_of, mesh_of
+from flowmend.plane import Plane
+from flowmend.settings import Reading, Settings
+
+Walls = Source | np.ndarray | Sequence[np.ndarray]
+MOST_DENSITY_SPREAD = 0.02
+
+
+def prepare(
+    data: Source,
+    mesh: Paths | None,
+    wall: Walls | None,
+    pressure: Source | None,
+    settings: Settings,
+    reading: Reading,
+) -> tuple[Problem, Plane]:
+    field = mesh_of(data, mesh, reading, for_training=True)
+    require_consistent(field)
+    probes = table_of(field)
+    plane = Plane.of(probes)
+    if "rho" in probes and np.nanmax(abs(probes["rho"] / np.nanmean(probes["rho"]) - 1)) > MOST_DENSITY_SPREAD:
+        raise InputError(
+            f"The density varies from {np.nanmin(probes['rho']):.4g} to {np.nanmax(probes['rho']):.4g}, "
+            "and Flowmend's equations are incompressible. Use data of constant density."
+        )
+    if "rho" in probes and "p" in probes and "p" not in field.info["units"]:
+        probes["p"] = probes["p"] / probes["rho"]
+    if settings.viscosity is None and "viscosity" not in settings.identify:
+        settings = replace(settings, viscosity=field.info.get("viscosity"))
+
+    outlines = _outlines(wall, field, mesh, plane, reading)
+    taps = None
+    if pressure is not None:
+        tap_mesh = _beside(pressure, field, None, reading, "pressure taps")
+        taps = plane.flatten(table_of(tap_mesh))
+        settings = _with_pressure_unit(settings, taps, tap_mesh.info["units"].get("p"))
+        taps["p"] = taps["p" if "p" in taps else "Cp"] * pressure_factor(settings)
+        probes.pop("p", None)  # its level need not be that of the taps
+    elif "p" in probes and _uses_pressure(probes, settings):
+        settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
+        probes["p"] = probes["p"] * pressure_factor(settings)
+    return pose(plane.flatten(probes), outlines, taps, settings), plane
+
+
+def _uses_pressure(probes: Table, settings: Settings) -> bool:
+    closed = "t" in probes or sum(name in probes for name in ("uv", "uw", "vw")) > 0
+    return closed and settings.model != "forcing"
+
+
+def _with_pressure_unit(settings: Settings, table: Table, stated: str | None) -> Settings:
+    if "p" not in table and "Cp" not in table:
+        raise InputError(f"The pressure taps have no column p or Cp, only {', '.join(table)}.")
+    units = {None: "auto", "pa": "Pa", "m2/s2": "kinematic", "m^2/s^2": "kinematic"}
+    if stated not in units:
+        raise InputError(f"The pressure is in {stated}. Give it in Pa, as Cp, or over the density.")
+    own, given = "Cp" if "p" not in table else units[stated], settings.pressure_unit
+    if "auto" not in (own, given) and own != given:
+        raise InputError(f"The pressure's column says {own}, but the pressure unit is {given}.")
+    unit = given if own == "auto" else own
+    if unit == "auto" and settings.density:
+        raise InputError(
+            "With a density, the measured pressure could be in Pa or over the density. "
+            "Say which (--pressure-unit Pa or kinematic)."
+        )
+    return replace(settings, pressure_unit="kinematic" if unit == "auto" else unit)
+
+
+def pressure_factor(settings: Settings) -> float:
+    """From the unit of the measured pressures to pressure over density."""
+    if settings.pressure_unit == "Pa":
+        if not settings.density:
+            raise InputError("Pressures in Pa need the density. Give it in kg/m3 (--density).")
+        return 1 / settings.density
+    if settings.pressure_unit == "Cp":
+        if not settings.reference_speed:
+            raise InputError("Pressures as Cp need the free-stream speed (--reference-speed).")
+        return settings.reference_speed**2 / 2
+    return 1.0
+
+
+def _beside(source: Source, field: meshio.Mesh, mesh: Paths | None, reading: Reading, what: str) -> meshio.Mesh:
+    """A file of positions that goes with the data."""
+    found = mesh_of(source, mesh, Reading(length_unit=reading.wall_unit, flip_y=reading.flip_y), as_listed=True)
+    unit = found.info["units"].get("x")
+    if unit == "px" and reading.pixel_scale:
+        found = mesh_of(found, None, Reading(pixel_scale=reading.pixel_scale))
+    elif unit not in (None, "m") or (unit is None and field.info["to_metres"] != 1):
+        raise InputError(
+            f"The data's positions were converted to metres, but the {what} state no unit that "
+            "can be. Give theirs (--wall-unit)."
+        )
+    elif found.info["to_metres"] != 1 and "x" not in field.info["units"]:
+        raise InputError(
+            f"The {what} were converted to metres, but the data state no units. "
+            "Give theirs (--length-unit and --velocity-unit)."
+        )
+    return found
+
+
+def _outlines(wall: Any, field: meshio.Mesh, mesh: Paths | None, plane: Plane, reading: Reading) -> list[np.ndarray]:
+    if wall is None:
+        return _session_walls(field, plane, reading)
+    if isinstance(wall, np.ndarray) or (isinstance(wall, list | tuple) and wall and np.ndim(wall[0]) == 1):
+        wall = [wall]
+    if isinstance(wall, list | tuple) and all(np.ndim(line) == 2 for line in wall):
+        sources: list[Source] = [{"x": np.asarray(line)[:, 0], "y": np.asarray(line)[:, 1]} for line in wall]
+    else:
+        sources = [*files_of(wall)] or [wall]
+    found = [_beside(source, field, mesh, reading, "walls") for source in sources]
+    return [line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)]
+
+
+def _session_walls(field: meshio.Mesh, plane: Plane, reading: Reading) -> list[np.ndarray]:
+    if "source" not in field.info:
+        return []
+    from flowmend.converters import nektar
+
+    path, meshes = field.info["source"]
+    with blaming(path):
+        found = nektar.walls(path, as_paths(meshes))
+    found = [mesh_of(own, None, replace(reading, average=False, velocity=None)) for own in found]
+    return [line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)]

@@ -1,0 +1,63 @@
+"""Data in any plane of constant x, y or z, seen as if it were the x-y plane."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowmend.converters.meshes import Table
+from flowmend.errors import InputError
+
+FLAT = 1e-4  # a plane's thickness over its size
+DIRECTED = re.compile(r"(fs?_)?([xyzuvw]{1,2})(_err)?")  # names that contain a direction
+
+
+@dataclass(frozen=True)
+class Plane:
+    axes: str = "xyz"  # the two in the plane, then the normal
+    offset: float = 0.0
+
+    @staticmethod
+    def of(table: Table) -> "Plane":
+        if not {"x", "y", "z"} <= table.keys():
+            present = [axis for axis in "xyz" if axis in table]
+            if len(present) < 2:
+                raise InputError("The data have no positions. Give a flow field or probes.")
+            return Plane("".join(present) + next(axis for axis in "xyz" if axis not in present))
+        points = np.column_stack([table[axis] for axis in "xyz"])
+        points = points[np.isfinite(points).all(1)]
+        if not len(points):
+            return Plane()
+        sides = np.ptp(points, axis=0)
+        flat = [axis for axis, side in zip("xyz", sides, strict=True) if side <= FLAT * sides.max()]
+        if not flat:
+            raise InputError(
+                f"The points fill a volume or a tilted plane ({' by '.join(f'{s:.3g}' for s in sides)}), "
+                "and Flowmend reconstructs a plane. Slice the data along x, y or z first."
+            )
+        offset = float(points[0, "xyz".index(flat[-1])])
+        return Plane("xyz".replace(flat[-1], "") + flat[-1], offset)
+
+    def flatten(self, table: Table) -> Table:
+        """Walls and points that have only x and y are taken to be in the plane already."""
+        if self.axes != "xyz" and table.keys() >= set(self.axes[:2]):
+            return _renamed(table, self.axes, "xyz")
+        return table
+
+    def restore(self, table: Table) -> Table:
+        if self == Plane():
+            return table
+        return _renamed(table | {"z": np.full(len(table["x"]), self.offset)}, "xyz", self.axes)
+
+
+def _renamed(table: Table, old: str, new: str) -> Table:
+    component = str.maketrans("xyz", "uvw")
+    letters = str.maketrans(old + old.translate(component), new + new.translate(component))
+
+    def rename(name: str) -> str:
+        parts = DIRECTED.fullmatch(name)
+        if not parts:
+            return name
+        return f"{parts[1] or ''}{''.join(sorted(parts[2].translate(letters)))}{parts[3] or ''}"
+
+    return {rename(name): column for name, column in table.items()}

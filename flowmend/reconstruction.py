@@ -1,0 +1,67 @@
+"""The main job. Python, the command line and the filter all come through here."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from flowmend.backend.training import Progress, Report, train
+from flowmend.converters.series import Paths
+from flowmend.files import Source
+from flowmend.inputs import Walls, prepare
+from flowmend.run import Run, load
+from flowmend.settings import split_options
+from flowmend.storage import check_destination
+
+
+def reconstruct(
+    data: Source,
+    output: str | PathLike[str] | None = None,
+    *,
+    mesh: Paths | None = None,
+    wall: Walls | None = None,
+    pressure: Source | None = None,
+    start: Run | str | PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Run:
+    """Reconstruct the flow that `data` sample, and save the run in the folder `output`, if given.
+
+    `data` and `pressure` are files, a `meshio.Mesh` or a dict of columns. `wall` may also be an
+    array of points, or a list of them. `mesh` is the mesh of Nektar++ fields. `start` is an earlier
+    run whose weights to begin with. The options are those of `flowmend.settings`.
+    """
+    settings, reading = split_options(options)
+    if output is not None:
+        check_destination(Path(output))
+    earlier = start if start is None or isinstance(start, Run) else load(start)
+    problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
+    with _progress_bar(f"{problem.model.name} model, {len(problem.probes['x'])} probes", progress) as report:
+        run = Run(train(problem, report, earlier.solution if earlier else None), plane)
+    if output is not None:
+        run.save(output)
+    return run
+
+
+@contextmanager
+def _progress_bar(title: str, shown: bool) -> Iterator[Report]:
+    bars: list[Any] = []
+
+    def report(progress: Progress) -> bool:
+        if shown and not bars:
+            interval = 0.2 if sys.stderr.isatty() else 10  # a log needs few lines
+            label = f"{title}, {progress.device}"
+            bars.append(tqdm(total=progress.steps, desc=label, unit=" steps", mininterval=interval))
+        for bar in bars:
+            bar.update(progress.step - bar.n)
+        return False
+
+    try:
+        yield report
+    finally:
+        for bar in bars:
+            bar.close()

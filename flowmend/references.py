@@ -1,0 +1,58 @@
+"""Results in Pa and N, and as coefficients, from the reference values that the user gave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flowmend.backend.solution import Solution
+from flowmend.converters.meshes import Table
+from flowmend.inputs import pressure_factor
+from flowmend.settings import Settings
+
+
+@dataclass(frozen=True)
+class References:
+    settings: Settings
+    free_stream_pressure: float  # over density
+
+    @staticmethod
+    def of(solution: Solution) -> "References":
+        settings, problem = solution.problem.settings, solution.problem
+        if settings.pressure_unit == "Cp" or not settings.reference_speed:
+            return References(settings, 0.0)
+        if settings.reference_pressure is not None:
+            return References(settings, settings.reference_pressure * pressure_factor(settings))
+        points = solution.pressure_origin[None]
+        if problem.model.unsteady:
+            points = np.c_[np.repeat(points, 100, 0), np.linspace(*problem.time_span, 100)]
+        at = solution.fields(points, solenoidal=False)
+        total = at.get(problem.model.pressure_name, np.nan) + (at["u"] ** 2 + at["v"] ** 2) / 2
+        return References(settings, float(total.mean()) - settings.reference_speed**2 / 2)
+
+    def of_stresses(self, table: Table) -> Table:
+        """For the columns `p` and `friction`, where they exist."""
+        density, speed = self.settings.density, self.settings.reference_speed
+        added = {}
+        for name, coefficient, zero in (("p", "Cp", self.free_stream_pressure), ("friction", "Cf", 0)):
+            if name in table and density:
+                added[f"{name}_Pa"] = density * table[name]
+            if name in table and speed:
+                added[coefficient] = (table[name] - zero) / (speed**2 / 2)
+        return added
+
+    def of_loads(self, loads: Table) -> Table:
+        """For `force`, and its parts and the `moment` where they exist. Time runs down the rows."""
+        settings, added = self.settings, {}
+        if settings.density:
+            units = {name: "Nm_per_m" if name == "moment" else "N_per_m" for name in loads}
+            added |= {f"{name}_{units[name]}": settings.density * load for name, load in loads.items()}
+        speed, length, degrees = settings.reference_speed, settings.reference_length, settings.reference_direction
+        if speed and length and degrees is not None:
+            unit, angle = speed**2 / 2 * length, np.radians(degrees)
+            drag, lift = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+            for name in sorted(loads.keys() - {"moment"}):
+                part = "" if name == "force" else f"_{name.removesuffix('_force')}"
+                added |= {f"Cd{part}": loads[name] @ drag / unit, f"Cl{part}": loads[name] @ lift / unit}
+            if "moment" in loads:
+                added["Cm"] = loads["moment"] / (unit * length)
+        return added

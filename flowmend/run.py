@@ -1,0 +1,198 @@
+"""A finished reconstruction: its fields, walls and forces, and its folder."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import meshio
+import numpy as np
+
+from flowmend import storage
+from flowmend.backend import archive
+from flowmend.backend.scales import coordinates
+from flowmend.backend.solution import Solution
+from flowmend.backend.surface import Surface, surfaces
+from flowmend.converters import tables, writers
+from flowmend.converters.meshes import Table, make_mesh, quads, table_of
+from flowmend.converters.series import Paths
+from flowmend.errors import InputError
+from flowmend.files import Source, mesh_of
+from flowmend.plane import Plane
+from flowmend.references import References
+from flowmend.settings import Reading, Settings
+from flowmend.summary import summarise
+
+FRAMES_PER_TIME_SCALE = 4
+MOST_DEFAULT_FRAMES = 1000
+
+
+@dataclass(frozen=True)
+class Run:
+    solution: Solution
+    plane: Plane
+
+    def evaluate(self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None) -> Table:
+        """The positions and fields at points given as an array (x, y and perhaps t), dict, mesh or file."""
+        return table_of(self.on(at, time, mesh))
+
+    def on(self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None) -> meshio.Mesh:
+        """As `evaluate`, but as a mesh with the cells of `at`."""
+        target = self.target(at, mesh)
+        places = {name: c for name, c in table_of(target).items() if name in ("x", "y", "z", "t")}
+        flat = dict(self.plane.flatten(places))
+        if self.unsteady and (time is not None or "t" not in flat):
+            time = target.info.get("time") if time is None else time
+            if time is None:
+                first, last = self.solution.problem.time_span
+                raise InputError(f"The flow is unsteady. Give a time from {first:.6g} to {last:.6g}, or a column t.")
+            flat["t"] = np.full(len(flat["x"]), time)
+            places.pop("t", None)
+        fields = self.plane.restore({"x": flat["x"]} | self._fields(flat))
+        fields = {name: c for name, c in fields.items() if name not in ("x", "y", "z")}
+        info = {"grid_shape": target.info.get("grid_shape"), "blanked": True}
+        return make_mesh(places | fields, target.cells, **info, **({} if time is None else {"time": time}))
+
+    def target(self, at: Source | np.ndarray, mesh: Paths | None = None) -> meshio.Mesh:
+        if isinstance(at, np.ndarray) or (isinstance(at, list | tuple) and np.ndim(at) == 2):
+            points, axes = np.atleast_2d(at), self.solution.problem.axes
+            if points.shape[1] not in (2, len(axes)):
+                raise InputError(f"The points have shape {points.shape}. Give rows of {', '.join(axes)}.")
+            at = dict(zip(axes, points.T, strict=False))
+        return mesh_of(at, mesh, Reading(), as_listed=True)
+
+    def grid(self, time: float | None = None, resolution: int | None = None) -> meshio.Mesh:
+        """The fields on a regular grid over the bounds. Solids are NaN."""
+        return self.on(self.grid_points(resolution), time)
+
+    def grid_points(self, resolution: int | None = None) -> meshio.Mesh:
+        bounds = self.solution.problem.domain.bounds
+        most = resolution or self.settings.resolution or (129 if self.unsteady else 257)
+        sides = np.ptp(bounds, axis=1)
+        shape = [max(2, round((most - 1) * side / sides.max()) + 1) for side in sides]
+        x, y = np.meshgrid(*(np.linspace(*ends, n) for ends, n in zip(bounds, shape, strict=True)))
+        places = self.plane.restore({"x": x.ravel(), "y": y.ravel()})
+        return make_mesh(places, quads(shape), grid_shape=shape, units={})
+
+    def series(self, at: Source | np.ndarray | None = None, mesh: Paths | None = None) -> Iterator[meshio.Mesh]:
+        """The grid, or the mesh `at`, at each output time; once for a mean flow or for points with times."""
+        target = None if at is None else self.target(at, mesh)
+        timed = target is not None and ("t" in target.point_data or "time" in target.info)
+        for time in [None] if self.times is None or timed else self.times.tolist():
+            yield self.grid(time) if target is None else self.on(target, time)
+
+    @property
+    def settings(self) -> Settings:
+        return self.solution.problem.settings
+
+    @property
+    def unsteady(self) -> bool:
+        return self.solution.problem.model.unsteady
+
+    @cached_property
+    def times(self) -> np.ndarray | None:
+        """The output times of an unsteady flow."""
+        if not self.unsteady:
+            return None
+        problem = self.solution.problem
+        first, last = problem.time_span
+        needed = int(FRAMES_PER_TIME_SCALE * (last - first) / problem.scales.time) + 1
+        return np.linspace(first, last, self.settings.frames or np.clip(needed, 11, MOST_DEFAULT_FRAMES))
+
+    @property
+    def history(self) -> Table:
+        return self.solution.history
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise(self)
+
+    @cached_property
+    def probes(self) -> Table:
+        """The probes that were used, with the reconstruction minus the measurement."""
+        problem = self.solution.problem
+        found = self.solution.derived(coordinates(problem.probes, problem.axes), problem.model.quantities)
+        return problem.probes | {f"{n}_misfit": found[n] - problem.probes[n] for n in problem.model.measured}
+
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        return surfaces(self.solution, self.times)
+
+    @cached_property
+    def wall(self) -> Table:
+        """Friction and pressure along every wall, at every output time."""
+        return self.wall_table(self.surfaces, self.times)
+
+    def wall_table(self, walls: Sequence[Surface], times: np.ndarray | None) -> Table:
+        parts = []
+        for surface in walls:
+            wall = surface.wall
+            columns = dict(zip("xy", wall.points.T, strict=True))
+            columns |= {} if times is None else {"t": times[:, None]}
+            columns |= {"body": np.array(wall.body), "s": wall.arc, "friction": surface.friction, "p": surface.pressure}
+            parts.append({name: np.broadcast_to(c, surface.friction.shape).ravel() for name, c in columns.items()})
+        names = parts[0] if parts else ("x", "y", "body", "s", "friction", "p")
+        table = {name: np.concatenate([[], *(part[name] for part in parts)]) for name in names}
+        return table | self._references.of_stresses(table)
+
+    def moment_centre(self, surface: Surface) -> np.ndarray:
+        return np.array(self.settings.moment_centre or surface.wall.centroid)
+
+    def loads(self, surface: Surface) -> Table:
+        loads = surface.loads(self.moment_centre(surface))
+        return loads | self._references.of_loads(loads)
+
+    @cached_property
+    def total_loads(self) -> Table:
+        """The forces on all closed bodies together, with a row per time."""
+        each = [s.loads(self.moment_centre(s)) for s in self.surfaces if s.wall.closed]
+        if not each:
+            return {}
+        total = {name: np.sum([own[name] for own in each], axis=0) for name in each[0] if name != "moment"}
+        return total | self._references.of_loads(total)
+
+    @cached_property
+    def forces(self) -> Table:
+        """The loads on each closed body at each output time."""
+        parts = []
+        for surface in (s for s in self.surfaces if s.wall.closed and self.times is not None):
+            part = {"t": self.times, "body": np.full(len(surface.friction), surface.wall.body)}
+            for name, load in self.loads(surface).items():
+                part |= {name: load} if load.ndim == 1 else {f"{name}_x": load[:, 0], f"{name}_y": load[:, 1]}
+            parts.append(part)
+        return {name: np.concatenate([part[name] for part in parts]) for name in (parts[0] if parts else ())}
+
+    def save(self, folder: str | PathLike[str], results: bool = True) -> None:
+        """Without `results`, only what `load` needs."""
+        description, arrays = archive.pack(self.solution)
+        with storage.new_run(Path(folder), description | {"plane": asdict(self.plane)}, arrays) as new:
+            if results:
+                self._write_results(new)
+
+    def _write_results(self, folder: Path) -> None:
+        from flowmend.picture import draw_summary
+
+        writers.write(folder / ("fields.pvd" if self.unsteady else "fields.vti"), self.series())
+        named = {"wall": self.wall, "forces": self.forces, "history": self.history, "probes": self.probes}
+        for name, table in named.items():
+            if table:
+                tables.write(folder / f"{name}.csv", table)
+        (folder / "summary.json").write_text(json.dumps(self.summary, indent=1))
+        draw_summary(self, folder / "summary.png")
+
+    @cached_property
+    def _references(self) -> References:
+        return References.of(self.solution)
+
+    def _fields(self, places: Table) -> Table:
+        fields = self.solution.fields(coordinates(places, self.solution.problem.axes))
+        return fields | self._references.of_stresses(fields)
+
+
+def load(folder: str | PathLike[str]) -> Run:
+    """Open a saved run."""
+    description, arrays = storage.open_run(Path(folder))
+    return Run(archive.unpack(description, arrays), Plane(**description["plane"]))
