@@ -41,7 +41,9 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "taps": problem.taps,
         "history": solution.history,
         "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
-        "layers": {str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))},
+        "layers": {
+            str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))
+        },
     }
     arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
     return description, arrays | {"bounds": domain.bounds, "windows": solution.windows}

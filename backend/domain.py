@@ -32,7 +32,7 @@ def size(bounds: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Wall:
-    """A stretch of wetted wall, with the fluid on its left. A closed one repeats its first point."""
+    """Wetted wall, with the fluid on its left. A closed one repeats its first point."""
 
     points: np.ndarray
     body: int
@@ -43,7 +43,7 @@ class Wall:
 
     @cached_property
     def arc(self) -> np.ndarray:
-        return np.r_[0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum()]
+        return np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
 
     @property
     def centroid(self) -> np.ndarray:
@@ -220,7 +220,11 @@ def _check_thin_walls(
     for number, (line, barrier) in enumerate(zip(lines, barriers, strict=True)):
         behind = [part for part in shapely.get_parts(solid) if part.intersects(line)]
         cut_off = sum(shapely.contains_xy(part, *probes.T).sum() for part in behind)
-        if not barrier.is_closed and cut_off > 0.1 * len(probes) and barrier.length > 1.01 * line.length:
+        if (
+            not barrier.is_closed
+            and cut_off > 0.1 * len(probes)
+            and barrier.length > 1.01 * line.length
+        ):
             raise InputError(
                 f"Wall {number} ends inside the domain and has probes on both sides. Close its "
                 "outline by repeating the first point (a plate needs a thickness), "
@@ -233,7 +237,9 @@ def _wetted(
 ) -> list[np.ndarray]:
     """The stretches of the line that touch the fluid, each with the fluid on its left."""
     near = fluid.buffer(tolerance, join_style="mitre")
-    inside = line if near.covers(line) else shapely.line_merge(line.intersection(near), directed=True)
+    inside = (
+        line if near.covers(line) else shapely.line_merge(line.intersection(near), directed=True)
+    )
     stretches = []
     for part in shapely.get_parts(inside):
         if part.length > 100 * tolerance:

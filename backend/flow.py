@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from flowmend.backend.jets import Jet
@@ -13,7 +14,7 @@ from flowmend.backend.scales import COMPONENT
 @dataclass(frozen=True)
 class Flow:
     outputs: Outputs
-    stream: Array  # a uniform velocity, to which the network adds
+    stream: Array | np.ndarray  # a uniform velocity, to which the network adds
     viscosity: Array | float
     convection: Array | float = 1.0
 

@@ -20,7 +20,9 @@ class Potential:
     spline: NdBSpline
 
     def gradient(self, points: np.ndarray) -> np.ndarray:
-        return np.stack([self.spline(points, nu=axis) for axis in np.eye(points.shape[1], dtype=int)])
+        return np.stack(
+            [self.spline(points, nu=axis) for axis in np.eye(points.shape[1], dtype=int)]
+        )
 
 
 def fit_potential(bounds: np.ndarray, points: np.ndarray, field: np.ndarray) -> Potential:
@@ -46,7 +48,9 @@ def _slope(knots: tuple[np.ndarray, ...], points: np.ndarray, axis: int) -> spar
     difference = sparse.eye_array(1)
     for i, t in enumerate(knots):
         size = len(t) - DEGREE - 1
-        step = (sparse.eye_array(size - 1, size, k=1) - sparse.eye_array(size - 1, size)) / (t[1] - t[0])
+        step = (sparse.eye_array(size - 1, size, k=1) - sparse.eye_array(size - 1, size)) / (
+            t[1] - t[0]
+        )
         difference = sparse.kron(difference, step if i == axis else sparse.eye_array(size))
     basis = NdBSpline.design_matrix(np.ascontiguousarray(points), lower, degrees)
     basis.resize(len(points), difference.shape[0])

@@ -24,7 +24,7 @@ def undetermined(solution: Solution) -> tuple[str, ...]:
     points[:, -1] = first + (last - first) * points[:, -1]
     found = solution.derived(points, _vorticity_terms)
     terms = {name: found[f"{name}_term"] for name in names}
-    residual = np.median(abs(sum(found.values())))
+    residual = np.median(abs(np.sum(list(found.values()), axis=0)))
 
     def signal(name: str) -> float:
         term = terms[name]

@@ -57,7 +57,7 @@ class Jet:
 
         return Jet(derivative, self.space)
 
-    def plus(self, constant: Array) -> "Jet":
+    def plus(self, constant: jax.typing.ArrayLike) -> "Jet":
         return Jet(lambda name: self.derivative(name) + (0 if name else constant), self.space)
 
     @property

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from flowmend.backend.flow import Flow, squared
@@ -29,9 +30,9 @@ class Parameters(NamedTuple):
 class Constants(NamedTuple):
     """Numbers that differ between problems. As arguments, they need no new compilation."""
 
-    stream: Array
-    viscosity: Array
-    variance: Array  # of the measurements; NaN to estimate it from the misfit
+    stream: np.ndarray
+    viscosity: np.ndarray
+    variance: np.ndarray  # of the measurements; NaN to estimate it from the misfit
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,12 @@ class Loss:
         viscosity = constants.viscosity * jnp.exp(trained[0, 0] * ("viscosity" in self.identify))
         return viscosity, 1 + trained[0, 1] * ("convection" in self.identify)
 
-    def terms(self, parameters: Parameters, batch: Batch, constants: Constants, early: Array) -> Terms:
+    def terms(
+        self, parameters: Parameters, batch: Batch, constants: Constants, early: Array
+    ) -> Terms:
         viscosity, convection = self.coefficients(parameters.coefficients, constants)
 
-        def at(points: Array, use: Callable[[Flow], T]) -> T:
+        def at(points: Array | np.ndarray, use: Callable[[Flow], T]) -> T:
             return self.network.apply(
                 parameters.weights,
                 points,
@@ -106,7 +109,9 @@ class Loss:
     def next_balance(self, balance: Terms, terms: Terms) -> Terms:
         if self.weighting != "dynamic":
             return {"variance": 0.98 * balance["variance"] + 0.02 * terms["variance"]}
-        equations = [value for name, value in terms.items() if name not in (*CONDITIONS, "variance")]
+        equations = [
+            value for name, value in terms.items() if name not in (*CONDITIONS, "variance")
+        ]
         typical = jnp.stack(equations).mean()
         return {
             name: 0.7 * weight + 0.3 * jnp.maximum(1, terms[name] / typical)
@@ -122,12 +127,16 @@ class Loss:
         weights["variance"] = 0.0
         return jnp.stack([weights.get(name, 1.0) * term for name, term in terms.items()]).sum()
 
-    def _noise_weights(self, misfit: Array, stated: Array, early: Array) -> dict[str, Array | float]:
+    def _noise_weights(
+        self, misfit: Array, stated: np.ndarray, early: Array
+    ) -> dict[str, Array | float]:
         tuning = self.model.tuning(self.dense)
         variance = jnp.where(jnp.isnan(stated), misfit, stated)
         settled = 1 / (1 / tuning.heaviest_data_weight + variance / DATA_WEIGHT_TIMES_VARIANCE)
         # An early misfit is not noise. Trusting it would let the network give up on the data.
-        data = settled ** (1 - early) * min(STARTING_DATA_WEIGHT, tuning.heaviest_data_weight) ** early
+        data = (
+            settled ** (1 - early) * min(STARTING_DATA_WEIGHT, tuning.heaviest_data_weight) ** early
+        )
         wall = jnp.maximum(0.3 * data, 10)
         return {
             **{f"momentum_{axis}": tuning.momentum_weight for axis in self.network.space},

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from typing import TypeVar
 
 import jax
@@ -34,7 +35,7 @@ class Network:
     def initial_weights(self, rng: np.random.Generator) -> list[np.ndarray]:
         sizes = (len(self.axes), *self.widths, len(self.outputs))
         layers = []
-        for rows, columns in zip(sizes, sizes[1:], strict=False):
+        for rows, columns in pairwise(sizes):
             glorot = np.sqrt(6 / (rows + columns)) * rng.uniform(-1, 1, (rows, columns))
             layers.append(np.vstack([glorot, np.zeros(columns)]))
         if self.wavenumbers:
@@ -43,7 +44,7 @@ class Network:
             layers[-1] *= 0.1  # start near the uniform stream
         return [layer.astype(np.float32) for layer in layers]
 
-    def apply(self, weights: Weights, points: Array, use: Callable[[Outputs], T]) -> T:
+    def apply(self, weights: Weights, points: Array | np.ndarray, use: Callable[[Outputs], T]) -> T:
         """Call `use` on the outputs at `points`, carrying only the derivatives that it reads."""
         wanted: set[str] = set()
 
@@ -62,7 +63,9 @@ class Network:
         together = Jet(derivative, self.space)
         return {name: together[i] for i, name in enumerate(self.outputs)}
 
-    def _forward(self, weights: Weights, points: Array, names: tuple[str, ...]) -> Partials:
+    def _forward(
+        self, weights: Weights, points: Array | np.ndarray, names: tuple[str, ...]
+    ) -> Partials:
         first, second, *others = weights
         phase = first[:-1].T @ points.T + first[-1, :, None]
         if self.wavenumbers:

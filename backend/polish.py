@@ -37,7 +37,6 @@ def polish(
         )
         gradient_of = jax.jit(jax.grad(objective, has_aux=True))
         latest: list[Terms] = []
-        stopped = False
 
         def split(vector: np.ndarray) -> list[Parameters]:
             weights, coefficients = unravel(jnp.asarray(vector))
@@ -50,12 +49,10 @@ def polish(
             return sum(float(own["loss"]) for own in terms), np.asarray(ravel_pytree(joined)[0])
 
         def callback(vector: np.ndarray) -> None:
-            nonlocal stopped
             parameters = _as(np.float32, split(vector))
             with jax.enable_x64(False):
-                stopped = after_iteration(parameters, latest)
-            if stopped:
-                raise StopIteration
+                if after_iteration(parameters, latest):
+                    raise StopIteration
 
         result = minimize(
             value_and_gradient,
@@ -63,9 +60,14 @@ def polish(
             jac=True,
             method="L-BFGS-B",
             callback=callback,
-            options={"maxiter": iterations, "maxcor": 50, "ftol": np.finfo(float).eps, "gtol": 1e-10},
+            options={
+                "maxiter": iterations,
+                "maxcor": 50,
+                "ftol": np.finfo(float).eps,
+                "gtol": 1e-10,
+            },
         )
-    return "stopped by the user" if stopped else f"L-BFGS-B: {result.message.lower()}"
+    return f"L-BFGS-B: {result.message.lower()}"
 
 
 def _as(dtype: type, tree: Any) -> Any:

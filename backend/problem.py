@@ -8,6 +8,7 @@ import numpy as np
 from flowmend.backend.domain import Domain, build_domain, describe, extent, size
 from flowmend.backend.models import MODELS, Model
 from flowmend.backend.scales import COMPONENT, Scales, Table, coordinates, take, velocities
+from flowmend.backend.thinning import thin
 from flowmend.errors import InputError
 from flowmend.settings import Settings
 
@@ -70,7 +71,13 @@ def pose(
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
     _require(wet.sum(), "the fluid", probes, bounds, settings)
-    probes = take(probes, wet)
+    probes = thin(take(probes, wet), SPACE, settings)
+    dropped["thinned_out"] = int(wet.sum()) - len(probes["x"])
+    if len(probes["x"]) < FEWEST_PROBES:
+        raise InputError(
+            f"Thinning leaves {len(probes['x'])} probes in the bounds ({describe(bounds)}). "
+            "Choose a smaller probe spacing or a larger probe count."
+        )
 
     taps = _taps(taps, probes, model, domain, axes, settings)
     scales = Scales.of(domain, velocities(probes, SPACE), taps["p"])
@@ -222,7 +229,10 @@ def _windows(times: np.ndarray, scales: Scales) -> np.ndarray:
         starts = first + scales.time * stride * np.arange(count)
         windows = np.column_stack([starts, starts + scales.time * (stride + OVERLAP)])
         windows[-1, 1] = times.max()
-        if np.diff(np.searchsorted(np.sort(times), windows, "right")).min() >= FEWEST_PER_WINDOW - 1:
+        if (
+            np.diff(np.searchsorted(np.sort(times), windows, "right")).min()
+            >= FEWEST_PER_WINDOW - 1
+        ):
             return windows
     raise InputError(
         f"The {len(times)} samples from t = {first:.6g} to {times.max():.6g} cannot follow the "

@@ -120,7 +120,9 @@ class Sampler:
     def _along_walls(self, spread: np.ndarray) -> tuple[Boundary, np.ndarray]:
         domain = self._problem.domain
         if not domain.walls:
-            return Boundary(self._scaled(spread[:0]), spread[:0, :-1]), np.roll(spread, POOL // 3, 0)
+            return Boundary(self._scaled(spread[:0]), spread[:0, :-1]), np.roll(
+                spread, POOL // 3, 0
+            )
         along, away, when = even_sequence(POOL, 3, self._rng).T
         points, normals = domain.along_walls(along)
         distance = -WALL_LAYER * self._problem.scales.length * np.log1p(-away)

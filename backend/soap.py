@@ -25,7 +25,7 @@ class SoapState(NamedTuple):
 
 
 def scale_by_soap(b1: float = 0.95, b2: float = 0.99, period: int = 20) -> Any:
-    """An optax transformation for a tree of matrices. The bases are renewed every `period` steps."""
+    """An optax transformation for a tree of matrices, with new bases every `period` steps."""
 
     def init(parameters: Any) -> SoapState:
         return SoapState(jnp.zeros((), jnp.int32), list(map(_start, jax.tree.leaves(parameters))))
@@ -39,7 +39,9 @@ def scale_by_soap(b1: float = 0.95, b2: float = 0.99, period: int = 20) -> Any:
             m.left_basis @ (unbias * m.mean / (jnp.sqrt(m.square) + 1e-12)) @ m.right_basis.T
             for m in moments
         ]
-        moments = jax.lax.cond(steps % period == 0, lambda old: list(map(_rebase, old)), list, moments)
+        moments = jax.lax.cond(
+            steps % period == 0, lambda old: list(map(_rebase, old)), list, moments
+        )
         return jax.tree.unflatten(tree, directions), SoapState(steps, moments)
 
     return optax.GradientTransformation(init, update)

@@ -83,7 +83,9 @@ class Solution:
         if self.problem.tapped or self.problem.model.unsteady:
             return self.problem.scales.pressure_offset
         model = self.problem.model
-        return -float(self.derived(self.pressure_origin[None], model.fields)[model.pressure_name][0])
+        return -float(
+            self.derived(self.pressure_origin[None], model.fields)[model.pressure_name][0]
+        )
 
     @cached_property
     def pressure_origin(self) -> np.ndarray:
@@ -119,7 +121,7 @@ class Solution:
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
         constants = (scales.stream, self.viscosity / scales.unit("viscosity"), self.convection)
-        arguments = jax.device_put((weights, *map(np.float32, constants)))
+        arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)))
 
         def passes(chunks: np.ndarray) -> Table:
             found = [_derive(self.network, derive, chunk, *arguments) for chunk in chunks]

@@ -1,6 +1,7 @@
 """Friction and pressure along the walls, where the flow separates, and the forces."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -45,10 +46,12 @@ class Surface:
             clear = np.r_[clear, clear[0] + len(arc)]
             friction, arc = np.tile(friction, 2), np.r_[arc, arc + length]
         found: dict[str, list[float]] = {"separation": [], "reattachment": []}
-        for start, end in zip(clear, clear[1:], strict=False):
+        for start, end in pairwise(clear):
             if friction[start] * friction[end] < 0:
                 i = start + np.flatnonzero(friction[start : end + 1] * friction[start] <= 0)[0] - 1
-                zero = arc[i] + (arc[i + 1] - arc[i]) * friction[i] / (friction[i] - friction[i + 1])
+                zero = arc[i] + (arc[i + 1] - arc[i]) * friction[i] / (
+                    friction[i] - friction[i + 1]
+                )
                 found["separation" if friction[start] > 0 else "reattachment"].append(zero % length)
         return {name: self.wall.at(np.array(arcs))[0] for name, arcs in found.items()}
 
@@ -96,4 +99,4 @@ def _viscous_force(flow: Flow) -> dict[str, Array]:
 
 
 def _midway(values: np.ndarray) -> np.ndarray:
-    return np.asarray(values[..., 1:] + values[..., :-1]) / 2
+    return np.asarray((values[..., 1:] + values[..., :-1]) / 2)

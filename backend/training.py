@@ -22,6 +22,7 @@ from flowmend.backend.sampling import Batch, Sampler
 from flowmend.backend.solution import Solution
 from flowmend.errors import TrainingError
 
+STOPPED = "stopped by the user"
 CHUNK = 100  # steps
 EARLY = 0.4  # the share of the steps in which the flow takes shape
 HELD = 0.25  # the share before coefficients move: a shapeless flow drives the viscosity to zero
@@ -57,20 +58,20 @@ def train(
     """`start` gives the first weights, if its network has the same shape."""
     training = _Training(problem, start)
     recipe = training.recipe
-    total = recipe.steps + recipe.polish
+    total, stopped = recipe.steps + recipe.polish, False
 
     def stops(step: int) -> bool:
-        return report(Progress(step, total, describe_device(training.device), training.solution))
+        nonlocal stopped
+        stopped = report(Progress(step, total, describe_device(training.device), training.solution))
+        return stopped
 
     chunk = 1 if recipe.published else CHUNK
-    stopped = stops(0)
-    while training.step < recipe.steps and not stopped:
+    while not stops(training.step) and training.step < recipe.steps:
         training.advance(chunk)
-        stopped = stops(training.step)
-    reason = "stopped by the user" if stopped else "all steps done"
+    reason = "all steps done"
     if recipe.polish and not stopped:
         reason = training.polish(stops)
-    solution = replace(training.solution(), stop_reason=reason)
+    solution = replace(training.solution(), stop_reason=STOPPED if stopped else reason)
     return replace(solution, undetermined=undetermined(solution))
 
 
@@ -99,24 +100,27 @@ class _Training:
             weights = start.weights
         batch = self.samplers[0].batch(recipe.batches)
         with jax.default_device(self.device):
-            self.states = [_start(self.loss, recipe.optimiser, own, batch, self.constants) for own in weights]
+            self.states = [
+                _start(self.loss, recipe.optimiser, own, batch, self.constants) for own in weights
+            ]
 
     def advance(self, chunk: int) -> None:
         recipe, steps = self.recipe, self.step + np.arange(chunk)
         share = steps / recipe.steps
-        schedule = np.float32([recipe.rates(steps), np.clip(1 - share / EARLY, 0, 1), share > HELD])
+        early = np.clip(1 - share / EARLY, 0, 1)
+        schedule = Schedule(*np.array([recipe.rates(steps), early, share > HELD], np.float32))
 
-        def advance(state: State, sampler: Sampler) -> tuple[State, Terms]:
+        def advance(state: State, sampler: Sampler) -> Any:
             batches = sampler.batches(recipe.batches, 0 if recipe.published else self.step, chunk)
-            return _advance(
-                self.loss, recipe.optimiser, state, batches, Schedule(*schedule), self.constants
-            )
+            return _advance(self.loss, recipe.optimiser, state, batches, schedule, self.constants)
 
         results = side_by_side(advance, self.states, self.samplers, device=self.device)
         self.states = [state for state, _ in results]
         if self.loss.identify:
             shared = np.mean([state.parameters.coefficients for state in self.states], axis=0)
-            self._set([s.parameters._replace(coefficients=jnp.asarray(shared)) for s in self.states])
+            self._set(
+                [s.parameters._replace(coefficients=jnp.asarray(shared)) for s in self.states]
+            )
         self.step = min(self.step + chunk, recipe.steps)
         self._record([terms for _, terms in results])
 
@@ -158,7 +162,9 @@ class _Training:
         settings, unit = self.problem.settings, self.problem.scales.unit("viscosity")
         if not settings.identify:
             return {"viscosity": settings.viscosity, "convection": 1.0}
-        nu, convection = self.loss.coefficients(self.states[0].parameters.coefficients, self.constants)
+        nu, convection = self.loss.coefficients(
+            self.states[0].parameters.coefficients, self.constants
+        )
         viscosity = float(nu) * unit if "viscosity" in settings.identify else settings.viscosity
         return {"viscosity": viscosity, "convection": float(convection)}
 
@@ -189,7 +195,9 @@ def _constants(problem: Problem) -> Constants:
     # The weights suit 30,000 probes. Fewer average out less of their noise, so they count for less.
     fewer = max(1, 30_000 / len(problem.probes["x"])) ** 0.5
     variance = fewer * ((settings.noise or np.nan) / scales.speed) ** 2
-    return Constants(*(np.float32(value) for value in (scales.stream, viscosity, variance)))
+    return Constants(
+        *(np.array(value, np.float32) for value in (scales.stream, viscosity, variance))
+    )
 
 
 @partial(jax.jit, static_argnums=(0, 1))
@@ -203,7 +211,12 @@ def _start(
 
 @partial(jax.jit, static_argnums=(0, 1))
 def _advance(
-    loss: Loss, optimiser: Any, state: State, batches: Batch, schedule: Schedule, constants: Constants
+    loss: Loss,
+    optimiser: Any,
+    state: State,
+    batches: Batch,
+    schedule: Schedule,
+    constants: Constants,
 ) -> tuple[State, Terms]:
     def step(state: State, inputs: tuple[Batch, Schedule]) -> tuple[State, Terms]:
         batch, now = inputs
@@ -216,7 +229,9 @@ def _advance(
         (total, terms), gradient = jax.value_and_grad(objective, has_aux=True)(state.parameters)
         direction, moments = optimiser.update(gradient, state.optimiser)
         parameters = jax.tree.map(lambda p, d: p - now.rate * d, state.parameters, direction)
-        return State(parameters, moments, loss.next_balance(state.balance, terms)), terms | {"loss": total}
+        return State(parameters, moments, loss.next_balance(state.balance, terms)), terms | {
+            "loss": total
+        }
 
     state, terms = jax.lax.scan(step, state, (batches, schedule))
     return state, jax.tree.map(jnp.mean, terms)

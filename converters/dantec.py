@@ -11,11 +11,17 @@ from flowmend.converters.names import parse_label
 from flowmend.errors import InputError
 
 SUBSTITUTED = 16  # a bit of the status
-STATUS_WORDS = {"valid": "0", "substituted": str(SUBSTITUTED), "rejected": "1", "outside": "2", "disabled": "4"}
+STATUS_WORDS = {
+    "valid": "0",
+    "substituted": str(SUBSTITUTED),
+    "rejected": "1",
+    "outside": "2",
+    "disabled": "4",
+}
 
 
 def read_text(lines: list[str]) -> meshio.Mesh:
-    words = re.compile(rf"\b({'|'.join(STATUS_WORDS)})\b", re.I)
+    words = re.compile(rf"\b({'|'.join(STATUS_WORDS)})\b", re.IGNORECASE)
     header = tables.find_header(lines)
     if header is None:
         raise InputError("It has no columns x and y. Export the vector map with its positions.")
@@ -38,7 +44,7 @@ def read_columns(columns: Table) -> meshio.Mesh:
     status = piv.pop(columns, "status")
     best: dict[str, tuple[int, str, np.ndarray]] = {}
     for label, column in columns.items():
-        name, unit, _ = parse_label(re.sub(r"\s*pix\s*\[", "[", label, flags=re.I))
+        name, unit, _ = parse_label(re.sub(r"\s*pix\s*\[", "[", label, flags=re.IGNORECASE))
         rank = 0 if unit is None else 1 if unit.startswith("pix") else 2
         if name in tuple("xyzuvw") and (rank or name in "uvw") and rank >= best.get(name, (0,))[0]:
             best[name] = (rank, f"{name} [{unit or ''}]", column)

@@ -21,7 +21,7 @@ SCALE_OF_ATTRIBUTE = {1: "X", 2: "Y", 4: "I"}
 
 def read_text(lines: list[str]) -> meshio.Mesh:
     header = lines[0]
-    size = re.search(r"(?:vector|vector field)\s+\d+\s+(\d+)\s+(\d+)", header, re.I)
+    size = re.search(r"(?:vector|vector field)\s+\d+\s+(\d+)\s+(\d+)", header, re.IGNORECASE)
     if not size:
         raise InputError("It is a DaVis image or scalar map, not vectors. Export the vector field.")
     start = next((i for i, line in enumerate(lines) if i and line.strip()), len(lines) - 1)
@@ -41,7 +41,7 @@ def read_text(lines: list[str]) -> meshio.Mesh:
 
 def recognises(zone: Zone) -> bool:
     names = {label.partition("[")[0].strip().lower() for label in zone.columns}
-    framed = re.search(r'T\s*=\s*"Frame \d|TITLE\s*=\s*"B\d{4,}', zone.header, re.I)
+    framed = re.search(r'T\s*=\s*"Frame \d|TITLE\s*=\s*"B\d{4,}', zone.header, re.IGNORECASE)
     return bool(framed) or {"vx", "isvalid"} <= names
 
 
@@ -99,7 +99,8 @@ def read_binary(path: Path) -> meshio.Mesh:
 
 def _scales(attributes: bytes) -> dict[str, tuple[float, float, str]]:
     """Slope, offset and unit. The frame's own scales have more digits than the file's."""
-    scales, position = {}, 0
+    scales: dict[str, tuple[float, float, str]] = {}
+    position = 0
     while position + 8 <= len(attributes):
         kind, size = struct.unpack_from("<iI", attributes, position)
         value = attributes[position + 8 : position + 8 + size].decode("latin-1")

@@ -13,16 +13,25 @@ from flowmend.converters.names import AXES, COMPONENTS
 from flowmend.converters.units import stated_unit
 
 
-def describe(path: Path, meshes: Sequence[Path] = (), velocity: str | None = None) -> dict[str, Any]:
+def describe(
+    path: Path, meshes: Sequence[Path] = (), velocity: str | None = None
+) -> dict[str, Any]:
     """Of a file with several snapshots, the first."""
     stream = frames(path, meshes, velocity)
     mesh = as_grid(next(stream))
     table, info = table_of(mesh), mesh.info
     placed, valid = "x" in table, table.get("valid", np.zeros(len(mesh.points))) > 0
     # History points repeat their places at every time.
-    place = np.unique(mesh.points, axis=0, return_inverse=True)[1] if "t" in table else np.arange(len(valid))
+    place = (
+        np.unique(mesh.points, axis=0, return_inverse=True)[1]
+        if "t" in table
+        else np.arange(len(valid))
+    )
     with blaming(path):
-        units = {"length_unit": stated_unit(mesh, AXES), "velocity_unit": stated_unit(mesh, COMPONENTS)}
+        units = {
+            "length_unit": stated_unit(mesh, AXES),
+            "velocity_unit": stated_unit(mesh, COMPONENTS),
+        }
     return {
         "format": info["format"] + " (standard deviation)" * davis.is_deviation(path),
         "n_points": int(place.max() + 1) if placed else None,

@@ -11,13 +11,33 @@ from xml.etree import ElementTree
 import meshio
 import numpy as np
 
-from flowmend.converters import dantec, davis, nektar_text, openpiv, pivlab, pivview, tables, tecplot, text, tsi
+from flowmend.converters import (
+    dantec,
+    davis,
+    nektar_text,
+    openpiv,
+    pivlab,
+    pivview,
+    tables,
+    tecplot,
+    text,
+    tsi,
+)
 from flowmend.converters.meshes import as_grid, check_size, from_labelled, quads, split_arrays
 from flowmend.errors import InputError
 
 MOST_BYTES = 8 * 2**30
 TEXT_SUFFIXES = (".csv", ".txt", ".dat", ".tsv", ".tec", ".vec", ".v3d", ".xml")
-MALFORMED = (ValueError, TypeError, LookupError, EOFError, struct.error, zlib.error, SyntaxError, meshio.ReadError)
+MALFORMED = (
+    ValueError,
+    TypeError,
+    LookupError,
+    EOFError,
+    struct.error,
+    zlib.error,
+    SyntaxError,
+    meshio.ReadError,
+)
 
 
 @contextmanager
@@ -40,7 +60,9 @@ def is_nektar_folder(path: Path) -> bool:
     return (path / "Info.xml").is_file()
 
 
-def frames(path: Path, meshes: Sequence[Path] = (), velocity: str | None = None) -> Iterator[meshio.Mesh]:
+def frames(
+    path: Path, meshes: Sequence[Path] = (), velocity: str | None = None
+) -> Iterator[meshio.Mesh]:
     """The snapshots in a file: one, for most formats."""
     with blaming(path):
         for mesh in _frames(path, meshes, velocity):
@@ -55,7 +77,9 @@ def _frames(path: Path, meshes: Sequence[Path], velocity: str | None) -> Iterato
     if nektar_xml and b"<POINTS" in head and b"<GEOMETRY" not in head:
         yield nektar_text.read_points(path, velocity)
     elif nektar_xml and (b"<GEOMETRY" in head or b"<CONDITIONS" in head):
-        raise InputError("It is a Nektar++ mesh or session. Give the .fld or .chk, with this as --mesh.")
+        raise InputError(
+            "It is a Nektar++ mesh or session. Give the .fld or .chk, with this as --mesh."
+        )
     elif nektar_xml or (head.startswith(b"\x89HDF") and suffix in (".fld", ".chk", ".rst", ".bse")):
         from flowmend.converters import nektar
 
@@ -67,7 +91,9 @@ def _frames(path: Path, meshes: Sequence[Path], velocity: str | None) -> Iterato
 
         yield vtk_files.read(path, kind[1].decode() if kind else "legacy", velocity)
     elif head.startswith(b"MATLAB 7.3"):
-        raise InputError("It is a MATLAB 7.3 file. Save it with MATLAB's -v7 option, or export text.")
+        raise InputError(
+            "It is a MATLAB 7.3 file. Save it with MATLAB's -v7 option, or export text."
+        )
     elif head.startswith(b"MATLAB"):
         yield from pivlab.read_matlab(path)
     elif head.startswith(b"CDF") and b"PIV" in head:
@@ -161,5 +187,7 @@ def _meshio_formats(suffix: str) -> list[str]:
 def _through_meshio(path: Path, format: str, velocity: str | None) -> meshio.Mesh:
     # meshio.read would print and exit on a malformed file.
     mesh = getattr(meshio, format).read(str(path))
-    columns = dict(zip("xyz", np.asarray(mesh.points).T, strict=False)) | split_arrays(mesh.point_data)
+    columns = dict(zip("xyz", np.asarray(mesh.points).T, strict=False)) | split_arrays(
+        mesh.point_data
+    )
     return from_labelled(columns, mesh.cells, velocity, format=format)

@@ -53,7 +53,7 @@ def with_table(mesh: meshio.Mesh, table: Table, **info: Any) -> meshio.Mesh:
 
 def split_arrays(arrays: Mapping[str, Any]) -> Table:
     """One column for each component, named as ParaView names them."""
-    columns = {}
+    columns: Table = {}
     for name, values in arrays.items():
         array = np.asarray(values)
         if array.ndim == 2 and array.shape[1] == 6 and "prime2mean" in name.lower():
@@ -79,11 +79,20 @@ def from_labelled(
     units = {name: unit for name, unit in stated.items() if unit}
     info["units"] = units | info.get("units", {})
     for label, column in columns.items():
-        if label not in labels.values() and label not in (*table, *COMPONENTS, *VECTORS, "pressure"):
+        if label not in labels.values() and label not in (
+            *table,
+            *COMPONENTS,
+            *VECTORS,
+            "pressure",
+        ):
             table[label] = column
     if components := [table[name] for name in COMPONENTS if name in table]:
-        measured = np.isfinite(components[:2]).any(0) if "w" not in table else np.isfinite(components).sum(0) > 1
-        table["valid"] = (measured & (table.get("valid", 1) > 0)).astype(np.uint8)
+        measured = (
+            np.isfinite(components[:2]).any(0)
+            if "w" not in table
+            else np.isfinite(components).sum(0) > 1
+        )
+        table["valid"] = np.array(measured & (table.get("valid", 1) > 0), np.uint8)
     return make_mesh(table, cells, **info)
 
 
@@ -91,7 +100,9 @@ def quads(shape: Sequence[int]) -> list[meshio.CellBlock]:
     """The cells of a grid whose first index runs fastest."""
     index = np.arange(shape[0] * shape[1]).reshape(shape[1], shape[0])
     corners = (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1])
-    return [meshio.CellBlock("quad", np.stack(corners, -1).reshape(-1, 4))] if min(shape) > 1 else []
+    return (
+        [meshio.CellBlock("quad", np.stack(corners, -1).reshape(-1, 4))] if min(shape) > 1 else []
+    )
 
 
 def as_grid(mesh: meshio.Mesh) -> meshio.Mesh:

@@ -31,8 +31,8 @@ def _synonyms() -> dict[str, str]:
         vectors = " ".join(f"{v}{a} {v}{i}" for v in ("u", "vel", "velocity"))
         names[c] = f"{c} v{a} {vectors} {a}velocity {c}velocity velocity{c} {c}component"
         names[f"{c}_err"] = f"{c}err {c}error e{c}"
-    for first, second in STRESSES:
-        names[first + second] = f"{first}{second} {second}{first} r{first}{second}"
+    for pair in STRESSES:
+        names[pair] = f"{pair} {pair[::-1]} r{pair}"
     return {synonym: name for name, synonyms in names.items() for synonym in synonyms.split()}
 
 
@@ -49,9 +49,9 @@ def parse_label(text: str) -> Label:
     """Understand "x [mm]", "U m/s", "u/U_in", "Velocity:0", "u'v'" or "UMean"."""
     text = text.strip().strip('"').strip().lower()
     unit = None
-    if found := re.fullmatch(r"(.+?)\s*(?:\([^()]*\))?\s*[\[(]([^\[(]*)[\])]", text) or re.fullmatch(
-        rf"([^/]+?)(?:\s*/\s*|[\s_]+)({UNIT})", text
-    ):
+    if found := re.fullmatch(
+        r"(.+?)\s*(?:\([^()]*\))?\s*[\[(]([^\[(]*)[\])]", text
+    ) or re.fullmatch(rf"([^/]+?)(?:\s*/\s*|[\s_]+)({UNIT})", text):
         text, unit = found[1], found[2].strip()
     key = re.sub(r"[\W_]", "", text.partition("/")[0])
     plain = re.sub("average|mean|avg", "", key)

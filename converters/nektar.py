@@ -52,7 +52,9 @@ def walls(field: Path, meshes: Sequence[Path]) -> list[meshio.Mesh]:
         found = []
         for region in nektar_session.no_slip_regions(documents):
             module = f"extract:bnd={int(region)}"
-            _fieldconvert(folder, "-n", str(WALL_POINTS), "-m", module, "session.xml", "field.fld", "wall.vtu")
+            _fieldconvert(
+                folder, "-n", str(WALL_POINTS), "-m", module, "session.xml", "field.fld", "wall.vtu"
+            )
             found.append(vtk_files.read(folder / f"wall_b{int(region)}.vtu", "UnstructuredGrid"))
         return found
 
@@ -61,7 +63,8 @@ def sample(field: Path, meshes: Sequence[Path], points: Table) -> Table:
     """The expansion's own values at the points; NaN outside the mesh."""
     with _workshop(field, meshes) as (folder, _):
         nektar_text.write_points(folder / "points.pts", points | {"unused": 0 * points["x"]})
-        module = f"interppoints:fromxml=session.xml:fromfld=field.fld:topts=points.pts:defaultvalue={OUTSIDE}"
+        module = "interppoints:fromxml=session.xml:fromfld=field.fld:topts=points.pts"
+        module += f":defaultvalue={OUTSIDE}"
         _fieldconvert(folder, "-m", module, "values.csv")
         rows = np.genfromtxt(folder / "values.csv", delimiter=",", names=True, ndmin=1)
     values = {name: rows[name] for name in rows.dtype.names or ()}
@@ -77,9 +80,13 @@ def _workshop(
     named = [field.parent / name for key, name in stated.items() if key.startswith("SessionName")]
     meshes = meshes or [path for path in named if path.is_file()]
     documents = [_document(path) for path in meshes]
-    geometry = [(p, g) for p, d in zip(meshes, documents, strict=True) for g in d.findall("GEOMETRY")]
+    geometry = [
+        (p, g) for p, d in zip(meshes, documents, strict=True) for g in d.findall("GEOMETRY")
+    ]
     if not geometry:
-        raise InputError("A Nektar++ field holds no geometry. Name its mesh file (--mesh MESH.xml).")
+        raise InputError(
+            "A Nektar++ field holds no geometry. Name its mesh file (--mesh MESH.xml)."
+        )
     with tempfile.TemporaryDirectory() as name:
         folder, (path, mesh) = Path(name), geometry[-1]
         (folder / "field.fld").symlink_to(field.resolve())
@@ -107,7 +114,9 @@ def _document(path: Path) -> ElementTree.Element:
     try:
         return ElementTree.fromstring(gzip.decompress(data) if data.startswith(GZIP) else data)
     except (ElementTree.ParseError, EOFError) as error:
-        raise InputError(f"Its mesh {path} is not whole Nektar++ XML ({error}). Copy it again.") from error
+        raise InputError(
+            f"Its mesh {path} is not whole Nektar++ XML ({error}). Copy it again."
+        ) from error
 
 
 def _metadata(field: Path, folder: Path | None = None) -> dict[str, str]:
@@ -123,11 +132,18 @@ def _metadata(field: Path, folder: Path | None = None) -> dict[str, str]:
 def _fieldconvert(folder: Path, *arguments: str) -> None:
     command = [find_fieldconvert(), "-f", *arguments]
     result = subprocess.run(
-        command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        command,
+        cwd=folder,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
     )
     if result.returncode:
         said = [line for line in result.stderr.splitlines() if line.strip() and "\x1b" not in line]
+        cause = said[0].strip() if said else f"status {result.returncode}"
         raise InputError(
-            f"FieldConvert failed on it ({said[0].strip() if said else f'status {result.returncode}'}). "
+            f"FieldConvert failed on it ({cause}). "
             "Check that the field is whole and that the mesh is the one it was computed on."
         )

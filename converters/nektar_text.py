@@ -16,7 +16,10 @@ from flowmend.errors import InputError
 def read_points(path: Path, velocity: str | None = None) -> meshio.Mesh:
     points = ElementTree.parse(path).find("POINTS")
     assert points is not None
-    names = [*"xyz"[: int(points.attrib["DIM"])], *filter(None, points.get("FIELDS", "").split(","))]
+    names = [
+        *"xyz"[: int(points.attrib["DIM"])],
+        *filter(None, points.get("FIELDS", "").split(",")),
+    ]
     rows = np.array((points.text or "").split(), float).reshape(-1, len(names))
     return from_labelled(dict(zip(names, rows.T, strict=True)), (), velocity, format="nektar-pts")
 
@@ -24,7 +27,9 @@ def read_points(path: Path, velocity: str | None = None) -> meshio.Mesh:
 def write_points(path: Path, table: Table) -> None:
     """FieldConvert cannot interpolate NaN, so points without a value are left out."""
     axes = [axis for axis in "xyz" if axis in table]
-    fields = [name for name in table if name not in (*axes, "valid") and np.isfinite(table[name]).any()]
+    fields = [
+        name for name in table if name not in (*axes, "valid") and np.isfinite(table[name]).any()
+    ]
     known = np.isfinite([table[name] for name in fields]).all(0)
     root = ElementTree.Element("NEKTAR")
     names = ",".join(name.replace(",", "_") for name in fields)
@@ -37,7 +42,9 @@ def read_history(lines: list[str]) -> meshio.Mesh:
     listed = re.search(r"\(:?(.*)\)", lines[0])
     names = ["t", *filter(None, listed[1].split(","))] if listed else []
     start = next((i for i, line in enumerate(lines) if not line.startswith("#")), len(lines))
-    places = np.array([line[1:].split()[1:] for line in lines[1:start] if re.match(r"#\s*\d", line)], float)
+    places = np.array(
+        [line[1:].split()[1:] for line in lines[1:start] if re.match(r"#\s*\d", line)], float
+    )
     rows = text.numbers(lines, start, None)
     if not len(places) or len(rows) % len(places) or rows.shape[1] != len(names):
         raise InputError(

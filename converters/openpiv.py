@@ -17,8 +17,12 @@ def recognises(labels: list[str]) -> bool:
 
 def read_columns(columns: Table) -> meshio.Mesh:
     columns, none = dict(columns), np.zeros(len(next(iter(columns.values()))))
-    flags, mask = (none if (c := piv.pop(columns, name)) is None else c for name in ("flags", "mask"))
-    return piv.vectors("openpiv", columns, (flags == 0) & (mask == 0), (flags == INTERPOLATED) & (mask == 0))
+    flags, mask = (
+        none if (c := piv.pop(columns, name)) is None else c for name in ("flags", "mask")
+    )
+    return piv.vectors(
+        "openpiv", columns, (flags == 0) & (mask == 0), (flags == INTERPOLATED) & (mask == 0)
+    )
 
 
 def read_headless(lines: list[str], start: int) -> meshio.Mesh:

@@ -50,7 +50,9 @@ def read_matlab(path: Path) -> Iterator[meshio.Mesh]:
     for i, (x, y) in enumerate(zip(frames("x"), frames("y"), strict=True)):
         filled = [v for v in VERSIONS if len(frames(f"u{v}")) > i and frames(f"u{v}")[i].size]
         if not filled:
-            raise InputError(f"Its frame {i + 1} was not analysed. Analyse all frames, then export.")
+            raise InputError(
+                f"Its frame {i + 1} was not analysed. Analyse all frames, then export."
+            )
         u, v = (frames(name + filled[0])[i] for name in "uv")
         kinds = frames(f"typevector{filled[0]}")
         labels = (f"x [{length}]", f"y [{length}]", f"u [{speed}]", f"v [{speed}]")

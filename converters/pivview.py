@@ -30,7 +30,9 @@ def read_netcdf(path: Path) -> meshio.Mesh:
         variables = file.variables
     field = variables.get("velocity") or variables.get("piv_data")
     if field is None or field.shape[0] != 1:
-        raise InputError("It is NetCDF, but no plane of PIVview vectors. Export it as Tecplot text.")
+        raise InputError(
+            "It is NetCDF, but no plane of PIVview vectors. Export it as Tecplot text."
+        )
     _, ny, nx, count = field.shape
     x, y = np.meshgrid(*map(np.linspace, field.coord_min[:2], field.coord_max[:2], (nx, ny)))
     length, speed = field.coord_units.decode(), field.units.decode()

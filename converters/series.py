@@ -19,16 +19,23 @@ from flowmend.errors import InputError
 from flowmend.settings import Reading
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-SUFFIXES = ".vec .v3d .vc7 .dat .txt .csv .tec .nc .mat .chk .fld .vtu .vti .vtp .vtk .vtr .vts .pvtu".split()
+SUFFIXES = (
+    *(".vec", ".v3d", ".vc7", ".dat", ".txt", ".csv", ".tec", ".nc", ".mat", ".chk", ".fld"),
+    *(".vtu", ".vti", ".vtp", ".vtk", ".vtr", ".vts", ".pvtu"),
+)
 UNCORRELATED = 0.7  # mean squared step between frames, over twice the variance
 
 
 def as_paths(paths: Paths | None) -> list[Path]:
-    return [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())]
+    return [
+        Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths or ())
+    ]
 
 
 def natural_order(path: Path) -> list[tuple[str, int]]:
-    return [(word, int(number or -1)) for word, number in re.findall(r"(\D*)(\d*)", str(path).lower())]
+    return [
+        (word, int(number or -1)) for word, number in re.findall(r"(\D*)(\d*)", str(path).lower())
+    ]
 
 
 def expand(paths: Paths) -> list[Path]:
@@ -36,11 +43,15 @@ def expand(paths: Paths) -> list[Path]:
     files: list[Path] = []
     for path in as_paths(paths):
         if path.is_dir() and not is_nektar_folder(path):
-            inside = [p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "."]
+            inside = [
+                p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "."
+            ]
             kinds = sorted({p.suffix.lower() for p in inside})
             if len(kinds) != 1:
                 found = f"files of several kinds ({', '.join(kinds)})" if kinds else "no data files"
-                raise InputError(f"The folder {path} holds {found}. Name the files, as in '{path}/*.vec'.")
+                raise InputError(
+                    f"The folder {path} holds {found}. Name the files, as in '{path}/*.vec'."
+                )
             files += inside
         else:
             files += [path] if path.exists() else list(map(Path, glob.glob(str(path)))) or [path]
@@ -49,7 +60,9 @@ def expand(paths: Paths) -> list[Path]:
     return sorted(dict.fromkeys(files), key=natural_order)
 
 
-def snapshots(files: Sequence[Path], meshes: Sequence[Path], reading: Reading, as_listed: bool = False) -> Iterator[meshio.Mesh]:
+def snapshots(
+    files: Sequence[Path], meshes: Sequence[Path], reading: Reading, as_listed: bool = False
+) -> Iterator[meshio.Mesh]:
     """One at a time and in Flowmend's convention; with `average`, only their statistics."""
     if any(map(davis.is_deviation, files)):
         yield _mean_and_deviation(files, reading)
@@ -66,7 +79,9 @@ def snapshots(files: Sequence[Path], meshes: Sequence[Path], reading: Reading, a
         yield mesh
 
 
-def _standard_frames(path: Path, meshes: Sequence[Path], reading: Reading, as_listed: bool = False) -> Iterator[meshio.Mesh]:
+def _standard_frames(
+    path: Path, meshes: Sequence[Path], reading: Reading, as_listed: bool = False
+) -> Iterator[meshio.Mesh]:
     for mesh in frames(path, meshes, reading.velocity):
         with blaming(path):
             standard = standardise(mesh, reading)
@@ -95,12 +110,16 @@ def _mean_and_deviation(files: Sequence[Path], reading: Reading) -> meshio.Mesh:
     mean, deviation = (next(_standard_frames(path, (), reading)) for path in files)
     _require_same_points(deviation, mean)
     spread = table_of(deviation)
-    return with_table(mean, table_of(mean) | {c + c: spread[c] ** 2 for c in COMPONENTS if c in spread})
+    return with_table(
+        mean, table_of(mean) | {c + c: spread[c] ** 2 for c in COMPONENTS if c in spread}
+    )
 
 
 def _same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> bool:
     tolerance = 1e-5 * np.ptp(first.points, axis=0).max()
-    return mesh.points.shape == first.points.shape and np.allclose(mesh.points, first.points, 0, tolerance)
+    return mesh.points.shape == first.points.shape and np.allclose(
+        mesh.points, first.points, 0, tolerance
+    )
 
 
 def _require_same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> None:
@@ -136,9 +155,11 @@ def average(stream: Iterator[meshio.Mesh]) -> meshio.Mesh:
         raise InputError("No point has two valid vectors to average. Give several snapshots.")
     result = {name: table[name] for name in first.info["axes"]}
     result |= {name: np.where(count > 0, value, np.nan) for name, value in mean.items()}
-    result |= {pair: total / np.where(count > 1, count - 1, np.nan) for pair, total in products.items()}
+    result |= {
+        pair: total / np.where(count > 1, count - 1, np.nan) for pair, total in products.items()
+    }
     result |= {f"{c}_err": np.sqrt(result[c + c] / np.maximum(count, 1)) for c in components}
-    averaged = with_table(first, result | {"count": count, "valid": np.uint8(count > 0)})
+    averaged = with_table(first, result | {"count": count, "valid": np.array(count > 0, np.uint8)})
     averaged.info.pop("time", None)
     return averaged
 
@@ -167,7 +188,9 @@ def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mes
         name: np.concatenate([t.get(name, np.full(len(t["x"]), np.nan)) for t in tables])
         for name in dict.fromkeys(chain(*tables))
     }
-    return make_mesh(joined, **{k: v for k, v in first.info.items() if k not in ("time", "grid_shape")})
+    return make_mesh(
+        joined, **{k: v for k, v in first.info.items() if k not in ("time", "grid_shape")}
+    )
 
 
 def _require_correlated(parts: Sequence[meshio.Mesh]) -> None:
@@ -177,7 +200,7 @@ def _require_correlated(parts: Sequence[meshio.Mesh]) -> None:
     ordered = sorted(parts, key=lambda part: part.info.get("time", 0))
     velocity = np.ma.masked_invalid([part.point_data["velocity"] for part in ordered])
     variance = velocity.var(0, ddof=1).mean()
-    ratio = (np.ma.diff(velocity, axis=0) ** 2).mean() / (2 * variance)
+    ratio = ((velocity[1:] - velocity[:-1]) ** 2).mean() / (2 * variance)
     if variance > 1e-8 * (velocity**2).mean() and ratio > UNCORRELATED:
         raise InputError(
             f"Successive snapshots are unrelated (their correlation is {1 - ratio:.2f}), so they "

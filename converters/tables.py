@@ -33,18 +33,26 @@ def find_header(lines: list[str]) -> Header | None:
     return None
 
 
-def _with_rows(lines: list[str], start: int, labels: list[str], separator: str | None) -> Header | None:
+def _with_rows(
+    lines: list[str], start: int, labels: list[str], separator: str | None
+) -> Header | None:
     """Go on to the first row of numbers, and take the units from a row of units on the way."""
     for number, line in enumerate(lines[start : start + LONGEST_PREAMBLE], start):
         row = text.cells(line.lstrip("#% "), separator)
         commented = line.lstrip().startswith(text.COMMENTS)
         if len(row) >= 2 and text.is_numeric(row) and not commented:
             return Header(labels, separator, number)
-        if not commented and text.is_numeric(own := text.cells(line, text.separator_of(line))) and len(own) == len(labels):
+        if (
+            not commented
+            and text.is_numeric(own := text.cells(line, text.separator_of(line)))
+            and len(own) == len(labels)
+        ):
             return Header(labels, text.separator_of(line), number)
         units = [cell.strip("[]()") for cell in row]
-        if len(units) == len(labels) and any(re.fullmatch(UNIT, u, re.I) for u in units):
-            labels = [f"{label} [{u}]" if u else label for label, u in zip(labels, units, strict=True)]
+        if len(units) == len(labels) and any(re.fullmatch(UNIT, u, re.IGNORECASE) for u in units):
+            labels = [
+                f"{label} [{u}]" if u else label for label, u in zip(labels, units, strict=True)
+            ]
         elif re.search(r"[^\W_]", line) and not commented and not re.search(r"[\[(]", line):
             return None  # prose that happens to mention x and y
     return Header(labels, separator, len(lines))
@@ -76,7 +84,9 @@ def read_columns(lines: list[str], header: Header) -> Table:
 
 def _numbered(lines: list[str], separator: str | None, column: int) -> list[int]:
     """A column of names, such as "wing" and "flap", as numbers in order of appearance."""
-    rows = (text.cells(line, separator) for line in lines if not line.lstrip().startswith(text.COMMENTS))
+    rows = (
+        text.cells(line, separator) for line in lines if not line.lstrip().startswith(text.COMMENTS)
+    )
     number: dict[str, int] = {}
     return [number.setdefault(row[column].lower(), len(number)) for row in rows if any(row)]
 
@@ -91,7 +101,12 @@ def write(path: Path, table: Table) -> None:
 
 def format_rows(table: Table, separator: str) -> list[str]:
     """Positions and times keep the digits that a far origin needs."""
-    row = separator.join("%.15g" if name[:2].strip() in (*AXES, "t", "p") else "%.9g" for name in table) + "\n"
+    row = (
+        separator.join(
+            "%.15g" if name[:2].strip() in (*AXES, "t", "p") else "%.9g" for name in table
+        )
+        + "\n"
+    )
     values = np.column_stack(list(table.values()))
     blocks = np.array_split(values, len(values) // 50_000 + 1)
     return [row * len(block) % tuple(block.ravel().tolist()) for block in blocks]

@@ -13,8 +13,8 @@ from flowmend.converters.meshes import Table, check_size
 from flowmend.converters.tables import format_rows
 from flowmend.errors import InputError
 
-RECORD = re.compile(r"\s*(?:title|variables|zone|datasetauxdata|filetype|text|geometry)\b", re.I)
-DATA = re.compile(r"\s*(?:[-+]?\.?\d|nan\b)", re.I)
+RECORD = re.compile(r"(?i)\s*(?:title|variables|zone|datasetauxdata|filetype|text|geometry)\b")
+DATA = re.compile(r"\s*(?:[-+]?\.?\d|nan\b)", re.IGNORECASE)
 KEYWORD = r"(?:zone|title|datasetauxdata|filetype|varauxdata)\b"
 ELEMENTS = {"lineseg": ("line", 2), "triangle": ("triangle", 3), "quadrilateral": ("quad", 4)}
 
@@ -29,16 +29,17 @@ class Zone(NamedTuple):
 
 def recognises(lines: list[str]) -> bool:
     head = "\n".join(line[:5000] for line in lines[:300] if not line.startswith("#"))
-    return bool(re.search(r"\bvariables\s*=", head, re.I))
+    return bool(re.search(r"\bvariables\s*=", head, re.IGNORECASE))
 
 
 def zones(lines: list[str]) -> Iterator[Zone]:
-    header, labels = "", []
+    header = ""
+    labels: list[str] = []
     for records, start, end in _sections(lines):
         plain = "\n".join(line for line in records if not line.lstrip().startswith("#"))
         header = header or "\n".join(records)
         labels = _variables(plain) or labels
-        zone = re.search(r'^(?:"[^"]*"|[^"])*?\bzone\b(.*)', plain, re.I | re.S)
+        zone = re.search(r'^(?:"[^"]*"|[^"])*?\bzone\b(.*)', plain, re.IGNORECASE | re.DOTALL)
         if start < end:
             yield _zone(labels, _keys(zone[1] if zone else ""), lines[:end], start, header)
         elif zone:
@@ -47,7 +48,9 @@ def zones(lines: list[str]) -> Iterator[Zone]:
 
 def _sections(lines: list[str]) -> Iterator[tuple[list[str], int, int]]:
     """Each run of records, and the range of the lines of numbers after it."""
-    starts = [i for i, line in enumerate(lines) if line[:1] not in "0123456789-" and RECORD.match(line)]
+    starts = [
+        i for i, line in enumerate(lines) if line[:1] not in "0123456789-" and RECORD.match(line)
+    ]
     position = 0
     while position < len(lines):
         start = next((i for i in range(position, len(lines)) if DATA.match(lines[i])), len(lines))
@@ -58,7 +61,9 @@ def _sections(lines: list[str]) -> Iterator[tuple[list[str], int, int]]:
 
 def _variables(records: str) -> list[str]:
     found = re.search(
-        rf'^(?:"[^"]*"|[^"])*?\bvariables\s*=((?:"[^"]*"|(?!\b{KEYWORD})[^"])*)', records, re.I | re.S
+        rf'^(?:"[^"]*"|[^"])*?\bvariables\s*=((?:"[^"]*"|(?!\b{KEYWORD})[^"])*)',
+        records,
+        re.IGNORECASE | re.DOTALL,
     )
     names = re.findall(r'"([^"]*)"|([^\s,"]+)', found[1]) if found else []
     return [quoted or bare for quoted, bare in names]
@@ -69,7 +74,9 @@ def _keys(record: str) -> dict[str, str]:
     return {key.lower(): value.strip('"').lower() for key, value in pairs}
 
 
-def _zone(labels: list[str], keys: dict[str, str], lines: list[str], start: int, header: str) -> Zone:
+def _zone(
+    labels: list[str], keys: dict[str, str], lines: list[str], start: int, header: str
+) -> Zone:
     if not labels:
         raise InputError("It has no VARIABLES record. Export it with the names of its columns.")
     unsupported = {"varsharelist", "passivevarlist", "connectivitysharezone"} & keys.keys()
@@ -80,18 +87,24 @@ def _zone(labels: list[str], keys: dict[str, str], lines: list[str], start: int,
         )
     by_block = "block" in keys.get("datapacking", keys.get("f", "block" * ("zonetype" in keys)))
     shape = [int(keys[axis]) for axis in "ijk" if int(keys.get(axis, 1)) > 1]
-    nodes, elements = (int(keys.get(a, keys.get(b, 0))) for a, b in (("n", "nodes"), ("e", "elements")))
+    nodes, elements = (
+        int(keys.get(a, keys.get(b, 0))) for a, b in (("n", "nodes"), ("e", "elements"))
+    )
     claimed = nodes or (int(np.prod(shape, dtype=object)) if shape else 0)
     check_size(claimed or 1)
     values = _values(lines, start, rows=not by_block and not nodes)
     count = claimed or len(values) // len(labels)
-    kind, corners = ELEMENTS.get(keys.get("et", keys.get("zonetype", "")).removeprefix("fe"), ("", 0))
+    kind, corners = ELEMENTS.get(
+        keys.get("et", keys.get("zonetype", "")).removeprefix("fe"), ("", 0)
+    )
     if nodes and not kind:
-        raise InputError("A zone has volume or polygon elements. Export a slice of triangles or quads.")
-    if len(values) != count * len(labels) + elements * corners:
         raise InputError(
-            f"A zone should hold {count * len(labels) + elements * corners} numbers ({count} points "
-            f"of {len(labels)} variables) but has {len(values)}. It may be cut short: export it again."
+            "A zone has volume or polygon elements. Export a slice of triangles or quads."
+        )
+    if len(values) != (expected := count * len(labels) + elements * corners):
+        raise InputError(
+            f"A zone should hold {expected} numbers ({count} points of {len(labels)} variables) "
+            f"but has {len(values)}. It may be cut short: export it again."
         )
     data, links = np.split(values, [count * len(labels)])
     data = data.reshape(len(labels), count) if by_block else data.reshape(count, len(labels)).T
@@ -99,7 +112,13 @@ def _zone(labels: list[str], keys: dict[str, str], lines: list[str], start: int,
         raise InputError("Its elements refer to nodes that it does not have. Export it again.")
     cells = [meshio.CellBlock(kind, links.astype(int).reshape(-1, corners) - 1)] if nodes else []
     time = float(keys["solutiontime"]) if "solutiontime" in keys else None
-    return Zone(dict(zip(labels, data, strict=True)), cells, shape if len(shape) == 2 else None, time, header)
+    return Zone(
+        dict(zip(labels, data, strict=True)),
+        cells,
+        shape if len(shape) == 2 else None,
+        time,
+        header,
+    )
 
 
 def _values(lines: list[str], start: int, rows: bool) -> np.ndarray:

@@ -12,7 +12,7 @@ from flowmend.errors import InputError
 SEPARATORS = ("\t", ";", ",", "|", None)  # None is any white space
 COMMENTS = ("#", "%")
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--", "#nv"}
-NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)", re.I)
+NUMBER = re.compile(r"(?i)[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)")
 
 
 def read_lines(path: Path) -> list[str]:
@@ -28,8 +28,13 @@ def read_lines(path: Path) -> list[str]:
 def cells(line: str, separator: str | None) -> list[str]:
     if separator is None:
         # A unit in brackets belongs to the name before it.
-        return [cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?:\s+[\[(][^\])]*[\])])?', line)]
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+        return [
+            cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?:\s+[\[(][^\])]*[\])])?', line)
+        ]
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    ]
 
 
 def is_numeric(row: Sequence[str]) -> bool:
@@ -42,7 +47,13 @@ def separator_of(line: str) -> str | None:
     if ";" in line:
         return ";"
     words = line.split()
-    return None if len(words) > 1 and all(map(NUMBER.fullmatch, words)) and not words[0].endswith(",") else "," if "," in line else None
+    return (
+        None
+        if len(words) > 1 and all(map(NUMBER.fullmatch, words)) and not words[0].endswith(",")
+        else ","
+        if "," in line
+        else None
+    )
 
 
 def numbers(
@@ -57,7 +68,9 @@ def numbers(
         _refuse_mixed_marks(body, first)
         body = [line.replace(",", ".") for line in body]
     try:
-        return np.loadtxt(body, delimiter=separator, comments="#" * (separator is None) or None, ndmin=2)
+        return np.loadtxt(
+            body, delimiter=separator, comments="#" * (separator is None) or None, ndmin=2
+        )
     except ValueError:
         return _untidy_numbers(body, first, separator, columns)
 

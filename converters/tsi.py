@@ -1,6 +1,7 @@
 """TSI Insight (.vec, .v3d), and the look-alike that OpenPIV's MATLAB version writes."""
 
 import re
+from typing import Any
 
 import meshio
 import numpy as np
@@ -18,8 +19,11 @@ def recognises(zone: Zone) -> bool:
 def read(zone: Zone) -> meshio.Mesh:
     columns = {label: np.where(abs(c) > SENTINEL, np.nan, c) for label, c in zone.columns.items()}
     choice = np.asarray(piv.pop(columns, "chc"))
-    stated = {}
-    for name, key in (("pulse_separation", "MicrosecondsPerDeltaT"), ("pixel_scale", "MicrometersPerPixelX")):
+    stated: dict[str, Any] = {}
+    for name, key in (
+        ("pulse_separation", "MicrosecondsPerDeltaT"),
+        ("pixel_scale", "MicrometersPerPixelX"),
+    ):
         if (found := re.search(rf'{key}\s*=\s*"([\d.]+)"', zone.header)) and float(found[1]) > 0:
             stated[name] = 1e-6 * float(found[1])
     return piv.vectors("tsi", columns, choice > 0, **stated)

@@ -18,8 +18,10 @@ SPEEDS = (*COMPONENTS, "u_err", "v_err", "w_err")
 
 
 def stated_unit(mesh: meshio.Mesh, names: str) -> str | None:
-    """The unit of the positions ("xyz"), the velocities ("uvw") or the times ("t"), in one spelling."""
-    units = {_spelling(unit, names) for name, unit in mesh.info["units"].items() if name in tuple(names)}
+    """The unit of the positions ("xyz"), velocities ("uvw") or times ("t"), in one spelling."""
+    units = {
+        _spelling(unit, names) for name, unit in mesh.info["units"].items() if name in tuple(names)
+    }
     if len(units - {None}) > 1:
         raise InputError(f"Its {', '.join(names[:2])} are in different units. Use one.")
     return next(iter(units - {None}), None)
@@ -36,7 +38,9 @@ def _spelling(unit: str, names: str) -> str | None:
 
 def _agreed(stated: str | None, given: str | None, what: str) -> str | None:
     if given and stated not in (None, UNKNOWN, given):
-        raise InputError(f"It states its {what} in {stated}, not in {given}. Leave that option out.")
+        raise InputError(
+            f"It states its {what} in {stated}, not in {given}. Leave that option out."
+        )
     return given or (None if stated == UNKNOWN else stated)
 
 
@@ -51,7 +55,9 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     seconds = SECONDS | {"frame": reading.pulse_separation or info.get("pulse_separation")}
 
     def rescale(names: tuple[str, ...], factor: float) -> None:
-        table.update({name: factor * table[name] for name in names if name in table and factor != 1})
+        table.update(
+            {name: factor * table[name] for name in names if name in table and factor != 1}
+        )
 
     to_metres = metres.get(length or "") or 1.0
     rescale(tuple(AXES), to_metres)
@@ -61,7 +67,8 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
         factor = (metres.get(distance) or 1.0) / (seconds.get(duration) or 1.0)
         rescale(SPEEDS, factor)
         rescale((*STRESSES, *(() if "p" in info["units"] else ("p",))), factor**2)
-        speed = f"{'m' if metres.get(distance) else distance}/{'s' if seconds.get(duration) else duration}"
+        distance = "m" if metres.get(distance) else distance
+        speed = f"{distance}/{'s' if seconds.get(duration) else duration}"
     if clock := stated_unit(mesh, "t"):
         if clock not in SECONDS:
             raise InputError(f"Its times are in {clock}. Give them in s, ms or us.")
@@ -69,7 +76,9 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
 
     if "valid" in table:
         filled_in = table.get("replaced", 0) > 0
-        table["valid"] = np.uint8((table["valid"] > 0) | (filled_in & reading.keep_replaced))
+        table["valid"] = np.array(
+            (table["valid"] > 0) | (filled_in & reading.keep_replaced), np.uint8
+        )
         for name in table.keys() & {*SPEEDS, *STRESSES}:
             table[name] = np.where(table["valid"], table[name], np.nan)
     if reading.flip_y:
@@ -78,13 +87,22 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     # One unit that is not SI makes the other one's silence a gap, and so does a vendor's format.
     gap = info.get("needs_units") or UNKNOWN in info["units"].values()
     gap = gap or to_metres != 1 or length not in (None, "m") or speed not in (None, "m/s")
-    gap = gap or stated_unit(mesh, COMPONENTS) not in (None, "m/s") or reading.velocity_unit not in (None, "m/s")
+    gap = (
+        gap
+        or stated_unit(mesh, COMPONENTS) not in (None, "m/s")
+        or reading.velocity_unit not in (None, "m/s")
+    )
     units = {"x": length or (UNKNOWN if gap else None), "u": speed or (UNKNOWN if gap else None)}
     units = {name: unit for name, unit in units.items() if unit and name in table}
     units |= {"p": info["units"]["p"]} if "p" in info["units"] else {}
     regrid = reading.flip_y and info.get("grid_shape")
     result = make_mesh(table, mesh.cells, **info | {"units": units, "to_metres": to_metres})
-    if regrid and (turned := as_grid(meshio.Mesh(result.points, [], result.point_data, info=result.info))).cells:
+    if (
+        regrid
+        and (
+            turned := as_grid(meshio.Mesh(result.points, [], result.point_data, info=result.info))
+        ).cells
+    ):
         return turned
     return result
 
@@ -99,7 +117,8 @@ def require_consistent(mesh: meshio.Mesh) -> None:
         "the metres per pixel (--pixel-scale)" * ("px" in f"{length} {speed}"),
         "the pulse separation (--pulse-separation)" * ("frame" in (speed or "")),
     ]
+    remedy = " and ".join(filter(None, remedies)) or "the velocities in m/s"
     raise InputError(
         f"The positions are in {length or UNKNOWN} units and the velocities in {speed or UNKNOWN} "
-        f"units, and Flowmend does not guess. Give {' and '.join(filter(None, remedies)) or 'them in m/s'}."
+        f"units, and Flowmend does not guess. Give {remedy}."
     )

@@ -57,7 +57,11 @@ def load(path: Path, kind: str) -> list[Any]:
             getattr(reader, f"ReadAll{what}On")()
     elif kind in XML_READERS:
         reader = getattr(vtkIOXML, f"vtkXML{kind}Reader")()
-    elif kind in ("vtkMultiBlockDataSet", "vtkPartitionedDataSet", "vtkPartitionedDataSetCollection"):
+    elif kind in (
+        "vtkMultiBlockDataSet",
+        "vtkPartitionedDataSet",
+        "vtkPartitionedDataSetCollection",
+    ):
         name = kind.removeprefix("vtk").replace("BlockDataSet", "BlockData")
         reader = getattr(vtkIOXML, f"vtkXML{name}Reader")()
     else:
@@ -75,7 +79,9 @@ def load(path: Path, kind: str) -> list[Any]:
 def read(path: Path, kind: str, velocity: str | None = None) -> meshio.Mesh:
     blocks = load(path, kind)
     blocks = [block for block in blocks if _has_velocity(block, velocity)] or blocks
-    on_cells = not _names_velocity(blocks[0].GetPointData(), velocity) and _has_velocity(blocks[0], velocity)
+    on_cells = not _names_velocity(blocks[0].GetPointData(), velocity) and _has_velocity(
+        blocks[0], velocity
+    )
     grid = _joined([_centres(block) for block in blocks] if on_cells else blocks)
     arrays = _arrays(grid.GetPointData())
     ghosts = arrays.pop(GHOSTS, 0)
@@ -132,8 +138,13 @@ def _arrays(attributes: Any) -> dict[str, np.ndarray]:
 def _notes(block: Any) -> dict[str, Any]:
     fields = block.GetFieldData()
     numbers = _arrays(fields)
-    notes: dict[str, Any] = {NOTES[k]: float(numbers[k].flat[0]) for k in NOTES if len(numbers.get(k, ()))}
-    units = {"x": fields.GetAbstractArray("length_unit"), "u": fields.GetAbstractArray("velocity_unit")}
+    notes: dict[str, Any] = {
+        NOTES[k]: float(numbers[k].flat[0]) for k in NOTES if len(numbers.get(k, ()))
+    }
+    units = {
+        "x": fields.GetAbstractArray("length_unit"),
+        "u": fields.GetAbstractArray("velocity_unit"),
+    }
     return notes | {"units": {name: unit.GetValue(0) for name, unit in units.items() if unit}}
 
 
@@ -176,7 +187,7 @@ def write_image(path: Path, mesh: meshio.Mesh) -> None:
     sides = np.ptp(mesh.points, axis=0)
     shape = np.insert([nx, ny], sides.argmin(), 1)
     spacing = np.where(shape > 1, sides / np.maximum(shape - 1, 1), 1)
-    even = mesh.points.min(0) + spacing * np.indices(shape[::-1]).reshape(3, -1)[::-1].T
+    even = mesh.points.min(0) + spacing * np.indices(shape[::-1].tolist()).reshape(3, -1)[::-1].T
     if not nx or (abs(even - mesh.points) > 0.02 * spacing).any():
         raise InputError("The points are not an evenly spaced grid, as .vti needs. Write .vtu.")
     image = vtkImageData()
@@ -191,7 +202,11 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
         _add(data.GetPointData(), name, array)
     data.GetPointData().SetActiveVectors("velocity")
     if mesh.info.get("blanked"):
-        _add(data.GetPointData(), GHOSTS, np.uint8(HIDDEN * np.isnan(mesh.point_data["velocity"]).any(1)))
+        _add(
+            data.GetPointData(),
+            GHOSTS,
+            np.uint8(HIDDEN * np.isnan(mesh.point_data["velocity"]).any(1)),
+        )
     for label, name in NOTES.items():
         if mesh.info.get(name) is not None:
             _add(data.GetFieldData(), label, np.array([mesh.info[name]], float))

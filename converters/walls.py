@@ -18,17 +18,23 @@ def outlines(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray
     lines = [block.data[:, :2] for block in cells if block.type.startswith("line")]
     if lines:
         return _chains(points, np.concatenate(lines))
-    faces = [
-        block.data[:, : CORNERS.get(block.type)]
-        for block in cells
-        if block.type in CORNERS or block.type.startswith("polygon")
-    ]
-    if faces:
-        return _from_faces(points, faces)
+    if rims := _rims(points, cells):
+        # Cells without holes draw the bodies themselves, as a disk does.
+        return _inner(rims) or [shapely.get_coordinates(rim) for rim in rims]
     bodies = table.get("body", np.zeros(len(points)))
     if np.isnan(bodies).any():
         raise InputError("Some points of the wall have no body. Fill in that column.")
     return [points[bodies == body] for body in dict.fromkeys(bodies)]
+
+
+def holes(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
+    found = _inner(_rims(np.column_stack([table["x"], table["y"]]), cells))
+    if not found:
+        raise InputError(
+            "The data have no cells that enclose a hole. Give the walls separately: "
+            "as lines, or as the whole mesh."
+        )
+    return found
 
 
 def _merged(points: np.ndarray) -> np.ndarray:
@@ -46,15 +52,28 @@ def _merged(points: np.ndarray) -> np.ndarray:
 def _chains(points: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
     edges = np.unique(np.sort(_merged(points)[edges]), axis=0)
     segments = shapely.multilinestrings(points[edges[edges[:, 0] != edges[:, 1]]])
-    return [shapely.get_coordinates(line) for line in shapely.get_parts(shapely.line_merge(segments))]
+    return [
+        shapely.get_coordinates(line) for line in shapely.get_parts(shapely.line_merge(segments))
+    ]
 
 
-def _from_faces(points: np.ndarray, faces: list[np.ndarray]) -> list[np.ndarray]:
-    """The holes of a mesh. Cells without holes draw the bodies themselves, as a disk does."""
+def _rims(points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> list[shapely.Polygon]:
+    """The loops of the edges that belong to only one cell."""
+    faces = [
+        block.data[:, : CORNERS.get(block.type)]
+        for block in cells
+        if block.type in CORNERS or block.type.startswith("polygon")
+    ]
+    if not faces:
+        return []
     edges = np.concatenate([np.stack([f, np.roll(f, 1, 1)], -1).reshape(-1, 2) for f in faces])
     edges = np.sort(_merged(points)[edges])
     keys, uses = np.unique(edges @ [len(points), 1], return_counts=True)
     loops = _chains(points, np.column_stack(np.divmod(keys[uses == 1], len(points))))
-    shapes = [shapely.Polygon(loop) for loop in loops if len(loop) > 3]
-    holes = [shape for shape in shapes if any(other.contains_properly(shape) for other in shapes)]
-    return [shapely.get_coordinates(shape.exterior) for shape in holes or shapes]
+    return [shapely.Polygon(loop) for loop in loops if len(loop) > 3]
+
+
+def _inner(rims: list[shapely.Polygon]) -> list[np.ndarray]:
+    return [
+        shapely.get_coordinates(rim) for rim in rims if shapely.contains_properly(rims, rim).any()
+    ]

@@ -25,7 +25,9 @@ def check_target(path: Path, inputs: Sequence[Path] = ()) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Choose another name for the output.")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(f"{path} is an input and would be lost. Choose another name for the output.")
+        raise InputError(
+            f"{path} is an input and would be lost. Choose another name for the output."
+        )
 
 
 def write(path: Path, frames: Iterable[meshio.Mesh], inputs: Sequence[Path] = ()) -> None:
@@ -34,7 +36,10 @@ def write(path: Path, frames: Iterable[meshio.Mesh], inputs: Sequence[Path] = ()
     with tempfile.TemporaryDirectory(prefix=".flowmend-", dir=path.parent) as name:
         scratch = Path(name)
         _write(scratch / path.name, iter(frames))
-        made = sorted((p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()), key=lambda p: -len(p.parts))
+        made = sorted(
+            (p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()),
+            key=lambda p: -len(p.parts),
+        )
         for file in made:
             check_target(path.parent / file, inputs)
         for file in made:
@@ -67,7 +72,9 @@ def _write_one(path: Path, mesh: meshio.Mesh) -> None:
 
     if not mesh.info["axes"]:
         raise InputError("The data have no positions, so they make no VTK file. Write .csv.")
-    (vtk_files.write_image if path.suffix.lower() == ".vti" else vtk_files.write_unstructured)(path, mesh)
+    (vtk_files.write_image if path.suffix.lower() == ".vti" else vtk_files.write_unstructured)(
+        path, mesh
+    )
 
 
 def _timed(frames: Iterator[meshio.Mesh]) -> Iterator[meshio.Mesh]:
@@ -88,7 +95,7 @@ def _write_collection(path: Path, frames: Iterator[meshio.Mesh]) -> None:
     folder = path.with_name(f"{path.stem}_frames")
     folder.mkdir()
     for index, mesh in enumerate(frames):
-        file = folder / f"{index:04}{'.vti' if mesh.info.get('blanked') and mesh.info.get('grid_shape') else '.vtu'}"
+        file = folder / f"{index:04}.{'vti' if mesh.info.get('regular') else 'vtu'}"
         _write_one(file, mesh)
         when = {"timestep": repr(float(mesh.info["time"]))} if "time" in mesh.info else {}
         ElementTree.SubElement(collection, "DataSet", when, file=f"{folder.name}/{file.name}")
@@ -99,7 +106,11 @@ def _write_collection(path: Path, frames: Iterator[meshio.Mesh]) -> None:
 def _planar(table: Table) -> Table:
     """Without the third axis, where it holds only zeros."""
     flat = "z" in table and not table["z"].any()
-    return {k: c for k, c in table.items() if not (flat and k in ("z", "w") and not np.nan_to_num(c).any())}
+    return {
+        k: c
+        for k, c in table.items()
+        if not (flat and k in ("z", "w") and not np.nan_to_num(c).any())
+    }
 
 
 def _unusual_units(mesh: meshio.Mesh) -> dict[str, str]:
@@ -118,8 +129,9 @@ def _labelled(mesh: meshio.Mesh) -> Table:
 
 def _self_explaining(mesh: meshio.Mesh) -> meshio.Mesh:
     if units := _unusual_units(mesh):
+        listed = ", ".join(sorted(set(units.values())))
         raise InputError(
-            f"This format records no units, and the data's are {', '.join(sorted(set(units.values())))}. "
+            f"This format records no units, and the data's are {listed}. "
             "Give the units and scales so that they become SI, or write .vtu, .dat or .csv."
         )
     return mesh

@@ -11,7 +11,12 @@ from flowmend.errors import InputError
 
 
 def read(path: Path, velocity: str | None) -> Iterator[meshio.Mesh]:
-    def converted(points: np.ndarray, cells: list[meshio.CellBlock], data: dict[str, np.ndarray], **info: float) -> meshio.Mesh:
+    def converted(
+        points: np.ndarray,
+        cells: list[meshio.CellBlock],
+        data: dict[str, np.ndarray],
+        **info: float,
+    ) -> meshio.Mesh:
         columns = dict(zip("xyz", points.T, strict=False)) | split_arrays(data)
         cells = [block for block in cells if block.type != "vertex"]
         return from_labelled(columns, cells, velocity, format="xdmf", **info)
@@ -34,7 +39,9 @@ def write(path: Path, frames: list[meshio.Mesh]) -> None:
     first = frames[0]
     cells = first.cells or [meshio.CellBlock("vertex", np.arange(len(first.points))[:, None])]
     if len(frames) == 1:
-        meshio.xdmf.write(path, meshio.Mesh(first.points, cells, first.point_data), data_format="XML")
+        meshio.xdmf.write(
+            path, meshio.Mesh(first.points, cells, first.point_data), data_format="XML"
+        )
         return
     if not all(np.array_equal(frame.points, first.points) for frame in frames):
         raise InputError("An XDMF series needs the same points at every time. Write .pvd.")

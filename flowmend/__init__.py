@@ -1,6 +1,6 @@
 """Reconstruct a whole flow from a few probes.
 
-The functions load on first use, so that ParaView's Python, which has no JAX, can import the package.
+Functions load on first use, so that ParaView's Python, which has no JAX, can import the package.
 """
 
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""The `flowmend` command. Each subcommand imports what it needs, so that the light ones start fast."""
+"""The `flowmend` command. Each subcommand imports what it needs, so that it starts fast."""
 
 import argparse
 import json
@@ -37,12 +37,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("flowmend", description="Reconstruct a whole flow from a few probes.")
+    parser = argparse.ArgumentParser(
+        "flowmend", description="Reconstruct a whole flow from a few probes."
+    )
     parser.add_argument("--version", action="version", version=version("flowmend"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, action: Callable[..., int | None]) -> argparse.ArgumentParser:
-        own = commands.add_parser(name, help=action.__doc__, description=action.__doc__, allow_abbrev=False)
+        own = commands.add_parser(
+            name, help=action.__doc__, description=action.__doc__, allow_abbrev=False
+        )
         own.set_defaults(action=action)
         # Before Python 3.14, argparse takes -1e-3 for an option.
         own._negative_number_matcher = re.compile(r"-\.?\d")
@@ -54,8 +58,12 @@ def _parser() -> argparse.ArgumentParser:
 
     own = with_mesh(command("reconstruct", _reconstruct))
     own.add_argument("data", nargs="+", metavar="DATA", help="files, a folder or a pattern")
-    own.add_argument("-o", "--output", required=True, metavar="RUN", help="folder to save the run in")
-    own.add_argument("--wall", action="append", metavar="FILE", help="outlines, or a mesh whose holes are bodies")
+    own.add_argument(
+        "-o", "--output", required=True, metavar="RUN", help="folder to save the run in"
+    )
+    own.add_argument(
+        "--wall", action="append", metavar="FILE", help="outlines, or a mesh whose holes are bodies"
+    )
     own.add_argument("--pressure", metavar="FILE", help="pressure taps: x, y and p or Cp")
     own.add_argument("--start", metavar="RUN", help="an earlier run whose weights to begin with")
     _add_options(own, Settings)
@@ -64,7 +72,9 @@ def _parser() -> argparse.ArgumentParser:
     own = with_mesh(command("evaluate", _evaluate))
     own.add_argument("run", metavar="RUN")
     own.add_argument("--at", metavar="POINTS_OR_MESH", help="default: the run's grid")
-    own.add_argument("--time", type=float, help="for an unsteady run; default: the points' times, else all")
+    own.add_argument(
+        "--time", type=float, help="for an unsteady run; default: the points' times, else all"
+    )
     own.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
 
     own = with_mesh(command("compare", _compare))
@@ -90,7 +100,9 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("--effort", choices=OPTIONS["effort"].choices, help=OPTIONS["effort"].help)
 
     command("doctor", _doctor)
-    command("install", _install).add_argument("--undo", action="store_true", help="remove what it wrote")
+    command("install", _install).add_argument(
+        "--undo", action="store_true", help="remove what it wrote"
+    )
     for name in ("paraview", "pvpython", "pvbatch"):
         commands.add_parser(name, help=f"Start {name} with the plugin loaded.")
     return parser
@@ -117,10 +129,14 @@ def _reconstruct(output: str, **options: Any) -> None:
     """Reconstruct a flow from probes, and save the run."""
     from flowmend.summary import headlines
 
-    _print_table(headlines(flowmend.reconstruct(output=output, **options).summary) | {"saved in": output})
+    _print_table(
+        headlines(flowmend.reconstruct(output=output, **options).summary) | {"saved in": output}
+    )
 
 
-def _evaluate(run: str, at: str | None, mesh: list[Path] | None, time: float | None, output: Path) -> None:
+def _evaluate(
+    run: str, at: str | None, mesh: list[Path] | None, time: float | None, output: Path
+) -> None:
     """Write a run's fields at any points, or on any mesh."""
     from flowmend.converters import writers
     from flowmend.files import files_of
@@ -131,7 +147,9 @@ def _evaluate(run: str, at: str | None, mesh: list[Path] | None, time: float | N
     if time is None:
         writers.write(output, found.series(at, mesh), inputs)
     else:
-        writers.write(output, [found.grid(time) if at is None else found.on(at, time, mesh)], inputs)
+        writers.write(
+            output, [found.grid(time) if at is None else found.on(at, time, mesh)], inputs
+        )
 
 
 def _compare(output: Path | None, as_json: bool, **options: Any) -> None:
@@ -158,7 +176,13 @@ def _info(file: Path, mesh: list[Path] | None, velocity: str | None, as_json: bo
     if as_json:
         print(json.dumps(found, indent=1))
     else:
-        _print_table({k: "not stated" if v is None else v for k, v in found.items() if v is not None or "unit" in k})
+        _print_table(
+            {
+                k: "not stated" if v is None else v
+                for k, v in found.items()
+                if v is not None or "unit" in k
+            }
+        )
 
 
 def _demo(output: Path, effort: str | None) -> None:

@@ -11,7 +11,7 @@ from scipy.spatial import Delaunay, QhullError
 
 from flowmend.converters.formats import blaming
 from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of
-from flowmend.converters.series import Paths, by_time, expand, snapshots, as_paths
+from flowmend.converters.series import Paths, as_paths, by_time, snapshots
 from flowmend.converters.units import require_consistent
 from flowmend.errors import InputError
 from flowmend.files import Source, files_of, mesh_of
@@ -31,7 +31,13 @@ class Comparison:
     frames: list[meshio.Mesh]  # each with `field`, `field_reference` and `field_error`
 
     def __str__(self) -> str:
-        columns = {"E2": "E2 %", "Einf": "Einf %", "H1": "H1", "H1_reference": "H1 reference", "H1_error": "H1 error %"}
+        columns = {
+            "E2": "E2 %",
+            "Einf": "Einf %",
+            "H1": "H1",
+            "H1_reference": "H1 reference",
+            "H1_error": "H1 error %",
+        }
         lines = [f"{'':10}" + "".join(f"{title:>14}" for title in columns.values())]
         for name, found in self.errors.items():
             lines.append(f"{name:10}" + "".join(f"{found[c]:14.4g}" for c in columns if c in found))
@@ -50,7 +56,9 @@ def compare(
     run = run if isinstance(run, Run) else load(run)
     reading, box = split_options(options)[1], Settings(bounds=box).bounds
     files = files_of(reference)
-    parts = snapshots(files, as_paths(mesh), reading) if files else [mesh_of(reference, None, reading)]
+    parts = (
+        snapshots(files, as_paths(mesh), reading) if files else [mesh_of(reference, None, reading)]
+    )
     frames, sums = [], []
     for part in parts:
         require_consistent(part)
@@ -60,22 +68,25 @@ def compare(
             sums += [own] * bool(own)
     if not sums:
         raise InputError(
-            f"The reference has none of {', '.join(COMPARED)} at points and times that the run covers. "
-            "Give it in the run's units, and check the box."
+            f"The reference has none of {', '.join(COMPARED)} at points and times that the run "
+            "covers. Give it in the run's units, and check the box."
         )
     names = dict.fromkeys(name for own in sums for name in own)
-    return Comparison({name: _norms([own[name] for own in sums if name in own]) for name in names}, frames)
+    return Comparison(
+        {name: _norms([own[name] for own in sums if name in own]) for name in names}, frames
+    )
 
 
 def _sampled(run: Run, reference: meshio.Mesh, reading: Reading) -> meshio.Mesh:
-    """A Nektar++ field is evaluated on a grid by its own polynomials: linear cells are too coarse."""
+    """A Nektar++ field is sampled by its own polynomials: linear cells are too coarse."""
     if "source" not in reference.info or reading.average or reference.info["to_metres"] != 1:
         return reference
     from flowmend.converters import nektar
 
     grid = run.grid_points(SPECTRAL_RESOLUTION)
-    with blaming(reference.info["source"][0]):
-        values = nektar.sample(*reference.info["source"], table_of(grid))
+    field, meshes = reference.info["source"]
+    with blaming(field):
+        values = nektar.sample(field, meshes, table_of(grid))
     return make_mesh(values, grid.cells, **reference.info | grid.info)
 
 
@@ -88,7 +99,9 @@ def _instants(run: Run, reference: meshio.Mesh) -> list[meshio.Mesh]:
     return [as_grid(frame) for frame in by_time(reference)]
 
 
-def _compare_frame(run: Run, reference: meshio.Mesh, box: Sequence[float] | None) -> tuple[meshio.Mesh, dict[str, Table]]:
+def _compare_frame(
+    run: Run, reference: meshio.Mesh, box: Sequence[float] | None
+) -> tuple[meshio.Mesh, dict[str, Table]]:
     result = run.on(reference)
     true, found = (run.plane.flatten(table_of(own)) for own in (reference, result))
     points = np.column_stack([true["x"], true["y"]])
@@ -108,7 +121,10 @@ def _compare_frame(run: Run, reference: meshio.Mesh, box: Sequence[float] | None
         level = weights @ theirs / weights.sum() if name == "p" else 0
         if name == "p":  # only its differences count
             ours = ours - weights @ ours / weights.sum() + level
-        slopes = {key: areas @ (gradient(f) ** 2).sum(1) for key, f in (("H1", ours), ("H1_reference", theirs), ("H1_error", ours - theirs))}
+        slopes = {
+            key: areas @ (gradient(f) ** 2).sum(1)
+            for key, f in (("H1", ours), ("H1_reference", theirs), ("H1_error", ours - theirs))
+        }
         sums[name] = slopes | {
             "error": weights @ (ours - theirs) ** 2,
             "size": weights @ (theirs - level) ** 2,
@@ -138,7 +154,9 @@ def _triangles(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) 
     return np.asarray(triangles[run.solution.problem.domain.contains(points[triangles].mean(1))])
 
 
-def _calculus(points: np.ndarray, triangles: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, Any, np.ndarray]:
+def _calculus(
+    points: np.ndarray, triangles: np.ndarray, known: np.ndarray
+) -> tuple[np.ndarray, Any, np.ndarray]:
     """Each point's share of the area, and a field's gradient on each triangle with its area."""
     edges = points[triangles[:, 1:]] - points[triangles[:, :1]]
     areas = abs(np.linalg.det(edges)) / 2
@@ -146,7 +164,9 @@ def _calculus(points: np.ndarray, triangles: np.ndarray, known: np.ndarray) -> t
     triangles, inverse, areas = triangles[proper], np.linalg.inv(edges[proper]), areas[proper]
 
     def gradient(values: np.ndarray) -> np.ndarray:
-        return np.asarray(np.einsum("tij,tj->ti", inverse, values[triangles[:, 1:]] - values[triangles[:, :1]]))
+        return np.asarray(
+            np.einsum("tij,tj->ti", inverse, values[triangles[:, 1:]] - values[triangles[:, :1]])
+        )
 
     weights = np.bincount(triangles.ravel(), np.repeat(areas / 3, 3), len(points))
     return (weights if len(areas) else known.astype(float)), gradient, areas

@@ -43,7 +43,9 @@ def demonstrate(output: Path, effort: str | None) -> None:
         bounds=(-1, 3, -1.5, 1.5),
         effort=effort,
     )
-    reference = as_grid(mesh_of({name: flow[name] for name in ("x", "y", "u", "v")}, None, Reading()))
+    reference = as_grid(
+        mesh_of({name: flow[name] for name in ("x", "y", "u", "v")}, None, Reading())
+    )
     comparison = compare(run, reference)
     writers.write(output / "comparison.vti", comparison.frames)
     _draw(run, comparison, output / "comparison.png")
@@ -60,5 +62,11 @@ def _draw(run: Run, comparison: Comparison, path: Path) -> None:
         colours = {"vmin": np.nanmin(true), "vmax": np.nanmax(true)}
         draw_field(row[0], run, grid, true, f"{name}, DNS", **colours)
         draw_field(row[1], run, grid, grid[name], f"{name}, reconstruction", **colours)
-        draw_field(row[2], run, grid, grid[f"{name}_error"], f"error (E2 {comparison.errors[name]['E2']:.1f} %)")
+        draw_field(
+            row[2],
+            run,
+            grid,
+            grid[f"{name}_error"],
+            f"error (E2 {comparison.errors[name]['E2']:.1f} %)",
+        )
     figure.savefig(path, dpi=100)

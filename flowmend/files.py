@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import meshio
 import numpy as np
@@ -16,7 +16,7 @@ from flowmend.converters.units import standardise
 from flowmend.errors import InputError
 from flowmend.settings import Reading, split_options
 
-Source = Paths | meshio.Mesh | Mapping[str, Any]
+Source: TypeAlias = Paths | meshio.Mesh | Mapping[str, Any]
 
 
 def read(data: Paths, mesh: Paths | None = None, **options: Any) -> meshio.Mesh:
@@ -24,46 +24,58 @@ def read(data: Paths, mesh: Paths | None = None, **options: Any) -> meshio.Mesh:
     return mesh_of(data, mesh, split_options(options)[1])
 
 
-def convert(data: Paths, output: str | PathLike[str], mesh: Paths | None = None, **options: Any) -> None:
+def convert(
+    data: Paths, output: str | PathLike[str], mesh: Paths | None = None, **options: Any
+) -> None:
     """Write the data again, in the format that the output's suffix names."""
     files, meshes = expand(data), as_paths(mesh)
     writers.write(Path(output), snapshots(files, meshes, split_options(options)[1]), files + meshes)
 
 
-def mesh_of(source: Source, mesh: Paths | None, reading: Reading, for_training: bool = False, as_listed: bool = False) -> meshio.Mesh:
+def mesh_of(
+    source: Source,
+    mesh: Paths | None,
+    reading: Reading,
+    for_training: bool = False,
+    as_listed: bool = False,
+) -> meshio.Mesh:
     """`as_listed` keeps the order of a table's rows, where they would be sorted into a grid."""
     if isinstance(source, meshio.Mesh) and isinstance(source.info, dict) and "axes" in source.info:
         found = source
     elif isinstance(source, meshio.Mesh):
         columns = dict(zip("xyz", source.points.T, strict=False)) | split_arrays(source.point_data)
         found = from_labelled(columns, source.cells, reading.velocity)
-    elif hasattr(source, "keys"):
-        found = from_labelled(_columns(dict(source)), (), reading.velocity)  # type: ignore[arg-type]
+    elif isinstance(source, Mapping):
+        found = from_labelled(_columns(source), (), reading.velocity)
     else:
-        return join(list(snapshots(expand(source), as_paths(mesh), reading, as_listed)), for_training)
+        return join(
+            list(snapshots(expand(source), as_paths(mesh), reading, as_listed)), for_training
+        )
     found = standardise(found, reading)
     return average_of(by_time(found)) if reading.average else found
 
 
 def files_of(source: Source | None) -> list[Path]:
-    if source is None or isinstance(source, meshio.Mesh | np.ndarray) or hasattr(source, "keys"):
+    if source is None or isinstance(source, meshio.Mesh | np.ndarray | Mapping):
         return []
     return expand(source)
 
 
-def _columns(arrays: dict[str, Any]) -> dict[str, np.ndarray]:
+def _columns(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """Arrays shaped (N,), (N, 1), (1, N) or as a grid all count as N values."""
     size = next((np.size(arrays[name]) for name in ("x", "X") if name in arrays), None)
     columns = {}
     for name, values in arrays.items():
-        array = np.ma.asarray(values)
+        array: Any = np.ma.asarray(values)
         if array.dtype.kind not in "biuf":
             continue
-        array = array.astype(float).filled(np.nan)
+        array = np.ma.filled(array.astype(float), np.nan)
         if size in (None, array.size):
             columns[str(name)] = array.ravel()
         elif array.shape in ((size, 2), (size, 3)):
             columns |= split_arrays({name: array})
         else:
-            raise InputError(f"{name} has shape {array.shape}, but x has {size} values. Give one per point.")
+            raise InputError(
+                f"{name} has shape {array.shape}, but x has {size} values. Give one per point."
+            )
     return columns

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import meshio
 import numpy as np
@@ -18,7 +18,7 @@ from flowmend.files import Source, files_of, mesh_of
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
-Walls = Source | np.ndarray | Sequence[np.ndarray]
+Walls: TypeAlias = Source | np.ndarray | Sequence[np.ndarray]
 MOST_DENSITY_SPREAD = 0.02
 
 
@@ -34,9 +34,13 @@ def prepare(
     require_consistent(field)
     probes = table_of(field)
     plane = Plane.of(probes)
-    if "rho" in probes and np.nanmax(abs(probes["rho"] / np.nanmean(probes["rho"]) - 1)) > MOST_DENSITY_SPREAD:
+    if reading.velocity and reading.velocity.count(",") == 1:  # the two components in the plane
+        names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
+        probes |= zip(names, [probes.pop("u"), probes.pop("v")], strict=True)
+    rho = probes.get("rho", np.ones(1))
+    if np.nanmax(abs(rho / np.nanmean(rho) - 1)) > MOST_DENSITY_SPREAD:
         raise InputError(
-            f"The density varies from {np.nanmin(probes['rho']):.4g} to {np.nanmax(probes['rho']):.4g}, "
+            f"The density varies from {np.nanmin(rho):.4g} to {np.nanmax(rho):.4g}, "
             "and Flowmend's equations are incompressible. Use data of constant density."
         )
     if "rho" in probes and "p" in probes and "p" not in field.info["units"]:
@@ -94,9 +98,13 @@ def pressure_factor(settings: Settings) -> float:
     return 1.0
 
 
-def _beside(source: Source, field: meshio.Mesh, mesh: Paths | None, reading: Reading, what: str) -> meshio.Mesh:
+def _beside(
+    source: Source, field: meshio.Mesh, mesh: Paths | None, reading: Reading, what: str
+) -> meshio.Mesh:
     """A file of positions that goes with the data."""
-    found = mesh_of(source, mesh, Reading(length_unit=reading.wall_unit, flip_y=reading.flip_y), as_listed=True)
+    found = mesh_of(
+        source, mesh, Reading(length_unit=reading.wall_unit, flip_y=reading.flip_y), as_listed=True
+    )
     unit = found.info["units"].get("x")
     if unit == "px" and reading.pixel_scale:
         found = mesh_of(found, None, Reading(pixel_scale=reading.pixel_scale))
@@ -113,17 +121,28 @@ def _beside(source: Source, field: meshio.Mesh, mesh: Paths | None, reading: Rea
     return found
 
 
-def _outlines(wall: Any, field: meshio.Mesh, mesh: Paths | None, plane: Plane, reading: Reading) -> list[np.ndarray]:
+def _outlines(
+    wall: Any, field: meshio.Mesh, mesh: Paths | None, plane: Plane, reading: Reading
+) -> list[np.ndarray]:
+    holes = (
+        walls.holes(plane.flatten(table_of(field)), field.cells) if reading.holes_are_walls else []
+    )
     if wall is None:
-        return _session_walls(field, plane, reading)
-    if isinstance(wall, np.ndarray) or (isinstance(wall, list | tuple) and wall and np.ndim(wall[0]) == 1):
+        return holes or _session_walls(field, plane, reading)
+    if isinstance(wall, np.ndarray) or (
+        isinstance(wall, list | tuple) and wall and np.ndim(wall[0]) == 1
+    ):
         wall = [wall]
     if isinstance(wall, list | tuple) and all(np.ndim(line) == 2 for line in wall):
-        sources: list[Source] = [{"x": np.asarray(line)[:, 0], "y": np.asarray(line)[:, 1]} for line in wall]
+        sources: list[Source] = [
+            {"x": np.asarray(line)[:, 0], "y": np.asarray(line)[:, 1]} for line in wall
+        ]
     else:
         sources = [*files_of(wall)] or [wall]
     found = [_beside(source, field, mesh, reading, "walls") for source in sources]
-    return [line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)]
+    return holes + [
+        line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)
+    ]
 
 
 def _session_walls(field: meshio.Mesh, plane: Plane, reading: Reading) -> list[np.ndarray]:
@@ -135,4 +154,6 @@ def _session_walls(field: meshio.Mesh, plane: Plane, reading: Reading) -> list[n
     with blaming(path):
         found = nektar.walls(path, as_paths(meshes))
     found = [mesh_of(own, None, replace(reading, average=False, velocity=None)) for own in found]
-    return [line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)]
+    return [
+        line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)
+    ]

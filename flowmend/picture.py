@@ -14,21 +14,35 @@ if TYPE_CHECKING:
 MOST_DOTS = 400  # more probes than this would hide the field
 
 
-def draw_field(axes: Any, run: "Run", grid: Table, values: np.ndarray, title: str, **colours: Any) -> None:
+def draw_field(
+    axes: Any, run: "Run", grid: Table, values: np.ndarray, title: str, **colours: Any
+) -> None:
     """`grid` holds the points of a regular grid in the run's plane."""
     shape = (-1, len(np.unique(grid["x"])))
     if not colours:
         low, high = np.nanpercentile(values, [0.5, 99.5])
         signed = low < -0.3 * high and high > -0.3 * low
         most = max(-low, high)
-        colours = {"cmap": "RdBu_r", "vmin": -most, "vmax": most} if signed else {"vmin": low, "vmax": high}
+        colours = (
+            {"cmap": "RdBu_r", "vmin": -most, "vmax": most}
+            if signed
+            else {"vmin": low, "vmax": high}
+        )
     image = axes.pcolormesh(*(a.reshape(shape) for a in (grid["x"], grid["y"], values)), **colours)
     axes.figure.colorbar(image, shrink=0.85)
     problem = run.solution.problem
     for wall in problem.domain.walls:
         axes.plot(*wall.points.T, color="black", linewidth=0.8)
     if len(problem.probes["x"]) <= MOST_DOTS:
-        axes.scatter(problem.probes["x"], problem.probes["y"], 9, "black", clip_on=False, edgecolors="white", linewidths=0.4)
+        axes.scatter(
+            problem.probes["x"],
+            problem.probes["y"],
+            9,
+            "black",
+            clip_on=False,
+            edgecolors="white",
+            linewidths=0.4,
+        )
     (x0, x1), (y0, y1) = problem.domain.bounds
     axes.set(title=title, aspect="equal", facecolor="0.8", xlim=(x0, x1), ylim=(y0, y1))
 
@@ -38,7 +52,9 @@ def draw_summary(run: "Run", path: Path) -> None:
     grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
     figure = Figure((13, 6.6), layout="constrained")
     panels = figure.subplots(2, 3).ravel()
-    names = [name for name in ("u", "v", "vorticity", "p", "p_modified", "residual") if name in grid]
+    names: list[str] = [
+        name for name in ("u", "v", "vorticity", "p", "p_modified", "residual") if name in grid
+    ]
     for axes, name in zip(panels, names[: 4 if run.surfaces else 5], strict=False):
         draw_field(axes, run, grid, grid[name], name)
     for surface in run.surfaces:

@@ -31,8 +31,9 @@ class Plane:
         sides = np.ptp(points, axis=0)
         flat = [axis for axis, side in zip("xyz", sides, strict=True) if side <= FLAT * sides.max()]
         if not flat:
+            size = " by ".join(f"{side:.3g}" for side in sides)
             raise InputError(
-                f"The points fill a volume or a tilted plane ({' by '.join(f'{s:.3g}' for s in sides)}), "
+                f"The points fill a volume or a tilted plane ({size}), "
                 "and Flowmend reconstructs a plane. Slice the data along x, y or z first."
             )
         offset = float(points[0, "xyz".index(flat[-1])])

@@ -40,7 +40,9 @@ def reconstruct(
         check_destination(Path(output))
     earlier = start if start is None or isinstance(start, Run) else load(start)
     problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
-    with _progress_bar(f"{problem.model.name} model, {len(problem.probes['x'])} probes", progress) as report:
+    with _progress_bar(
+        f"{problem.model.name} model, {len(problem.probes['x'])} probes", progress
+    ) as report:
         run = Run(train(problem, report, earlier.solution if earlier else None), plane)
     if output is not None:
         run.save(output)

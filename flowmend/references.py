@@ -33,7 +33,10 @@ class References:
         """For the columns `p` and `friction`, where they exist."""
         density, speed = self.settings.density, self.settings.reference_speed
         added = {}
-        for name, coefficient, zero in (("p", "Cp", self.free_stream_pressure), ("friction", "Cf", 0)):
+        for name, coefficient, zero in (
+            ("p", "Cp", self.free_stream_pressure),
+            ("friction", "Cf", 0),
+        ):
             if name in table and density:
                 added[f"{name}_Pa"] = density * table[name]
             if name in table and speed:
@@ -42,17 +45,27 @@ class References:
 
     def of_loads(self, loads: Table) -> Table:
         """For `force`, and its parts and the `moment` where they exist. Time runs down the rows."""
-        settings, added = self.settings, {}
+        settings = self.settings
+        added: Table = {}
         if settings.density:
             units = {name: "Nm_per_m" if name == "moment" else "N_per_m" for name in loads}
-            added |= {f"{name}_{units[name]}": settings.density * load for name, load in loads.items()}
-        speed, length, degrees = settings.reference_speed, settings.reference_length, settings.reference_direction
+            added |= {
+                f"{name}_{units[name]}": settings.density * load for name, load in loads.items()
+            }
+        speed, length, degrees = (
+            settings.reference_speed,
+            settings.reference_length,
+            settings.reference_direction,
+        )
         if speed and length and degrees is not None:
             unit, angle = speed**2 / 2 * length, np.radians(degrees)
             drag, lift = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
             for name in sorted(loads.keys() - {"moment"}):
                 part = "" if name == "force" else f"_{name.removesuffix('_force')}"
-                added |= {f"Cd{part}": loads[name] @ drag / unit, f"Cl{part}": loads[name] @ lift / unit}
+                added |= {
+                    f"Cd{part}": loads[name] @ drag / unit,
+                    f"Cl{part}": loads[name] @ lift / unit,
+                }
             if "moment" in loads:
                 added["Cm"] = loads["moment"] / (unit * length)
         return added

@@ -35,11 +35,19 @@ class Run:
     solution: Solution
     plane: Plane
 
-    def evaluate(self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None) -> Table:
-        """The positions and fields at points given as an array (x, y and perhaps t), dict, mesh or file."""
+    def evaluate(
+        self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None
+    ) -> Table:
+        """Positions and fields at rows of x, y and perhaps t, or at a dict, mesh or file."""
         return table_of(self.on(at, time, mesh))
 
-    def on(self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None) -> meshio.Mesh:
+    def on(
+        self,
+        at: Source | np.ndarray,
+        time: float | None = None,
+        mesh: Paths | None = None,
+        solenoidal: bool = True,
+    ) -> meshio.Mesh:
         """As `evaluate`, but as a mesh with the cells of `at`."""
         target = self.target(at, mesh)
         places = {name: c for name, c in table_of(target).items() if name in ("x", "y", "z", "t")}
@@ -48,19 +56,25 @@ class Run:
             time = target.info.get("time") if time is None else time
             if time is None:
                 first, last = self.solution.problem.time_span
-                raise InputError(f"The flow is unsteady. Give a time from {first:.6g} to {last:.6g}, or a column t.")
+                raise InputError(
+                    f"The flow is unsteady. Give a time from {first:.6g} to {last:.6g}."
+                )
             flat["t"] = np.full(len(flat["x"]), time)
             places.pop("t", None)
-        fields = self.plane.restore({"x": flat["x"]} | self._fields(flat))
+        fields = self.plane.restore({"x": flat["x"]} | self._fields(flat, solenoidal))
         fields = {name: c for name, c in fields.items() if name not in ("x", "y", "z")}
-        info = {"grid_shape": target.info.get("grid_shape"), "blanked": True}
-        return make_mesh(places | fields, target.cells, **info, **({} if time is None else {"time": time}))
+        info = {key: target.info.get(key) for key in ("grid_shape", "regular")} | {"blanked": True}
+        return make_mesh(
+            places | fields, target.cells, **info, **({} if time is None else {"time": time})
+        )
 
     def target(self, at: Source | np.ndarray, mesh: Paths | None = None) -> meshio.Mesh:
         if isinstance(at, np.ndarray) or (isinstance(at, list | tuple) and np.ndim(at) == 2):
             points, axes = np.atleast_2d(at), self.solution.problem.axes
             if points.shape[1] not in (2, len(axes)):
-                raise InputError(f"The points have shape {points.shape}. Give rows of {', '.join(axes)}.")
+                raise InputError(
+                    f"The points have shape {points.shape}. Give rows of {', '.join(axes)}."
+                )
             at = dict(zip(axes, points.T, strict=False))
         return mesh_of(at, mesh, Reading(), as_listed=True)
 
@@ -73,12 +87,14 @@ class Run:
         most = resolution or self.settings.resolution or (129 if self.unsteady else 257)
         sides = np.ptp(bounds, axis=1)
         shape = [max(2, round((most - 1) * side / sides.max()) + 1) for side in sides]
-        x, y = np.meshgrid(*(np.linspace(*ends, n) for ends, n in zip(bounds, shape, strict=True)))
+        x, y = np.meshgrid(*map(np.linspace, bounds[:, 0], bounds[:, 1], shape))
         places = self.plane.restore({"x": x.ravel(), "y": y.ravel()})
-        return make_mesh(places, quads(shape), grid_shape=shape, units={})
+        return make_mesh(places, quads(shape), grid_shape=shape, regular=True, units={})
 
-    def series(self, at: Source | np.ndarray | None = None, mesh: Paths | None = None) -> Iterator[meshio.Mesh]:
-        """The grid, or the mesh `at`, at each output time; once for a mean flow or for points with times."""
+    def series(
+        self, at: Source | np.ndarray | None = None, mesh: Paths | None = None
+    ) -> Iterator[meshio.Mesh]:
+        """The grid, or `at`, at each output time; once for a mean flow or for timed points."""
         target = None if at is None else self.target(at, mesh)
         timed = target is not None and ("t" in target.point_data or "time" in target.info)
         for time in [None] if self.times is None or timed else self.times.tolist():
@@ -100,7 +116,9 @@ class Run:
         problem = self.solution.problem
         first, last = problem.time_span
         needed = int(FRAMES_PER_TIME_SCALE * (last - first) / problem.scales.time) + 1
-        return np.linspace(first, last, self.settings.frames or np.clip(needed, 11, MOST_DEFAULT_FRAMES))
+        return np.linspace(
+            first, last, self.settings.frames or np.clip(needed, 11, MOST_DEFAULT_FRAMES)
+        )
 
     @property
     def history(self) -> Table:
@@ -114,8 +132,12 @@ class Run:
     def probes(self) -> Table:
         """The probes that were used, with the reconstruction minus the measurement."""
         problem = self.solution.problem
-        found = self.solution.derived(coordinates(problem.probes, problem.axes), problem.model.quantities)
-        return problem.probes | {f"{n}_misfit": found[n] - problem.probes[n] for n in problem.model.measured}
+        found = self.solution.derived(
+            coordinates(problem.probes, problem.axes), problem.model.quantities
+        )
+        return problem.probes | {
+            f"{n}_misfit": found[n] - problem.probes[n] for n in problem.model.measured
+        }
 
     @cached_property
     def surfaces(self) -> list[Surface]:
@@ -132,8 +154,18 @@ class Run:
             wall = surface.wall
             columns = dict(zip("xy", wall.points.T, strict=True))
             columns |= {} if times is None else {"t": times[:, None]}
-            columns |= {"body": np.array(wall.body), "s": wall.arc, "friction": surface.friction, "p": surface.pressure}
-            parts.append({name: np.broadcast_to(c, surface.friction.shape).ravel() for name, c in columns.items()})
+            columns |= {
+                "body": np.array(wall.body),
+                "s": wall.arc,
+                "friction": surface.friction,
+                "p": surface.pressure,
+            }
+            parts.append(
+                {
+                    name: np.broadcast_to(c, surface.friction.shape).ravel()
+                    for name, c in columns.items()
+                }
+            )
         names = parts[0] if parts else ("x", "y", "body", "s", "friction", "p")
         table = {name: np.concatenate([[], *(part[name] for part in parts)]) for name in names}
         return table | self._references.of_stresses(table)
@@ -151,7 +183,11 @@ class Run:
         each = [s.loads(self.moment_centre(s)) for s in self.surfaces if s.wall.closed]
         if not each:
             return {}
-        total = {name: np.sum([own[name] for own in each], axis=0) for name in each[0] if name != "moment"}
+        total = {
+            name: np.sum([own[name] for own in each], axis=0)
+            for name in each[0]
+            if name != "moment"
+        }
         return total | self._references.of_loads(total)
 
     @cached_property
@@ -161,14 +197,23 @@ class Run:
         for surface in (s for s in self.surfaces if s.wall.closed and self.times is not None):
             part = {"t": self.times, "body": np.full(len(surface.friction), surface.wall.body)}
             for name, load in self.loads(surface).items():
-                part |= {name: load} if load.ndim == 1 else {f"{name}_x": load[:, 0], f"{name}_y": load[:, 1]}
+                part |= (
+                    {name: load}
+                    if load.ndim == 1
+                    else {f"{name}_x": load[:, 0], f"{name}_y": load[:, 1]}
+                )
             parts.append(part)
-        return {name: np.concatenate([part[name] for part in parts]) for name in (parts[0] if parts else ())}
+        return {
+            name: np.concatenate([part[name] for part in parts])
+            for name in (parts[0] if parts else ())
+        }
 
     def save(self, folder: str | PathLike[str], results: bool = True) -> None:
         """Without `results`, only what `load` needs."""
         description, arrays = archive.pack(self.solution)
-        with storage.new_run(Path(folder), description | {"plane": asdict(self.plane)}, arrays) as new:
+        with storage.new_run(
+            Path(folder), description | {"plane": asdict(self.plane)}, arrays
+        ) as new:
             if results:
                 self._write_results(new)
 
@@ -176,7 +221,12 @@ class Run:
         from flowmend.picture import draw_summary
 
         writers.write(folder / ("fields.pvd" if self.unsteady else "fields.vti"), self.series())
-        named = {"wall": self.wall, "forces": self.forces, "history": self.history, "probes": self.probes}
+        named = {
+            "wall": self.wall,
+            "forces": self.forces,
+            "history": self.history,
+            "probes": self.probes,
+        }
         for name, table in named.items():
             if table:
                 tables.write(folder / f"{name}.csv", table)
@@ -187,8 +237,8 @@ class Run:
     def _references(self) -> References:
         return References.of(self.solution)
 
-    def _fields(self, places: Table) -> Table:
-        fields = self.solution.fields(coordinates(places, self.solution.problem.axes))
+    def _fields(self, places: Table, solenoidal: bool) -> Table:
+        fields = self.solution.fields(coordinates(places, self.solution.problem.axes), solenoidal)
         return fields | self._references.of_stresses(fields)
 
 

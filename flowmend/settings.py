@@ -72,6 +72,12 @@ class Settings(_Checked):
     time_range: Sequence[float] | None = _setting(
         None, "The times to reconstruct. Default: all.", parts=("T0", "T1")
     )
+    probe_spacing: float | None = _setting(
+        None, "Use only the points nearest to a grid of this spacing.", positive=True, basic=True
+    )
+    probe_count: int | None = _setting(
+        None, "Use only this many points, chosen at random.", kind=int, positive=True
+    )
     identify: Sequence[str] = _setting(
         (),
         "Coefficients of the unsteady equations to find from the data.",
@@ -98,26 +104,42 @@ class Settings(_Checked):
         None,
         "Where the pressure is zero if none is measured. Default: a point at the inflow.",
         parts=("X", "Y"),
+        trains=False,
     )
     density: float | None = _setting(
-        None, "In kg/m3, for data in m and m/s. Adds results in Pa and N/m.", positive=True
+        None,
+        "In kg/m3, for data in m and m/s. Adds results in Pa and N/m.",
+        positive=True,
+        trains=False,
     )
     reference_speed: float | None = _setting(
-        None, "The free-stream speed. Adds Cp and Cf.", positive=True
+        None,
+        "The free-stream speed. Adds Cp and Cf.",
+        positive=True,
+        trains=False,
     )
     reference_length: float | None = _setting(
-        None, "The chord or diameter. With speed and direction, adds Cd, Cl and Cm.", positive=True
+        None,
+        "The chord or diameter. With speed and direction, adds Cd, Cl and Cm.",
+        positive=True,
+        trains=False,
     )
     reference_direction: float | None = _setting(
-        None, "The free stream's direction, in degrees anticlockwise from +x."
+        None,
+        "The free stream's direction, in degrees anticlockwise from +x.",
+        trains=False,
     )
     reference_pressure: float | None = _setting(
         None,
         "Free-stream pressure for Cp, in the unit of the measured pressures. "
         "Default: from Bernoulli's law at the inflow.",
+        trains=False,
     )
     moment_centre: Sequence[float] | None = _setting(
-        None, "The point that moments are taken about. Default: each centroid.", parts=("X", "Y")
+        None,
+        "The point that moments are taken about. Default: each centroid.",
+        parts=("X", "Y"),
+        trains=False,
     )
     resolution: int | None = _setting(
         None,
@@ -155,6 +177,7 @@ class Settings(_Checked):
         "With auto, a GPU if JAX has one, else the CPU.",
         kind=str,
         choices=("auto", "cpu", "gpu"),
+        trains=False,
     )
 
     def __post_init__(self) -> None:
@@ -176,6 +199,9 @@ class Reading(_Checked):
         "The velocity array, or its components separated by commas. Default: found by name.",
         kind=str,
         basic=True,
+    )
+    holes_are_walls: bool = _setting(
+        False, "The holes in the data's mesh are solid bodies.", kind=bool, basic=True
     )
     length_unit: str | None = _setting(
         None, "Unit of the positions, if the file states none.", kind=str, choices=LENGTH_UNITS
@@ -235,7 +261,11 @@ def _checked(name: str, value: Any) -> Any:
     if option.choices:
         return _choice(name, value)
     if option.parts:
-        if isinstance(value, str) or not hasattr(value, "__len__") or len(value) != len(option.parts):
+        if (
+            isinstance(value, str)
+            or not hasattr(value, "__len__")
+            or len(value) != len(option.parts)
+        ):
             raise InputError(f"Give the {_words(name)} as {' '.join(option.parts)}, not {value!r}.")
         return tuple(_number(name, part) for part in value)
     return option.kind(value) if option.kind in (bool, str) else _number(name, value)

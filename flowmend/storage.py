@@ -23,7 +23,9 @@ def check_destination(folder: Path) -> None:
     if folder.exists() and not (folder.is_dir() and (_is_run(folder) or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and is not a Flowmend run. Choose another name.")
     if Path.cwd().is_relative_to(folder.resolve()):
-        raise InputError(f"The run would replace the working folder, {folder}. Name a folder inside it.")
+        raise InputError(
+            f"The run would replace the working folder, {folder}. Name a folder inside it."
+        )
     parent = next(path for path in folder.resolve().parents if path.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"Cannot write to {parent}. Choose another place for the run.")
@@ -75,13 +77,17 @@ def _description(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / DESCRIPTION).read_text()))
     except (ValueError, TypeError) as error:
-        raise InputError(f"The run {folder} is damaged ({error}). Delete it and reconstruct again.") from error
+        raise InputError(
+            f"The run {folder} is damaged ({error}). Delete it and reconstruct again."
+        ) from error
 
 
 def open_run(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     folder = path.parent if path.name == DESCRIPTION else path
     if not _is_run(folder):
-        raise InputError(f"{path} is not a Flowmend run. Name a folder that `flowmend reconstruct` wrote.")
+        raise InputError(
+            f"{path} is not a Flowmend run. Name a folder that `flowmend reconstruct` wrote."
+        )
     description = _description(folder)
     if description.get("format") != FORMAT:
         raise InputError(
@@ -92,4 +98,6 @@ def open_run(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with np.load(folder / ARRAYS, allow_pickle=False) as arrays:
             return description, dict(arrays)
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"The run {folder} is damaged ({error}). Copy it again, or reconstruct.") from error
+        raise InputError(
+            f"The run {folder} is damaged ({error}). Copy it again, or reconstruct."
+        ) from error

@@ -14,13 +14,17 @@ if TYPE_CHECKING:
 def summarise(run: "Run") -> dict[str, Any]:
     solution, problem = run.solution, run.solution.problem
     history, probes = solution.history, run.probes
-    misfit = {name: np.sqrt(np.nanmean(probes[f"{name}_misfit"] ** 2)) for name in problem.model.measured}
+    misfit = {
+        name: np.sqrt(np.nanmean(probes[f"{name}_misfit"] ** 2)) for name in problem.model.measured
+    }
     summary: dict[str, Any] = {
         "model": problem.model.name,
         "viscosity": None if "viscosity" in solution.undetermined else solution.viscosity,
     }
     if problem.model.unsteady:
-        summary["convection"] = None if "convection" in solution.undetermined else solution.convection
+        summary["convection"] = (
+            None if "convection" in solution.undetermined else solution.convection
+        )
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
     summary |= {name: load.mean(0) for name, load in run.total_loads.items()}
@@ -53,14 +57,22 @@ def _pressure_reference(run: "Run") -> str:
     if problem.tapped:
         return "the measured pressures"
     point = ", ".join(f"{value:.6g}" for value in run.solution.pressure_origin)
-    return f"{problem.model.pressure_name} is zero at ({point})" + " at all times" * problem.model.unsteady
+    return (
+        f"{problem.model.pressure_name} is zero at ({point})"
+        + " at all times" * problem.model.unsteady
+    )
 
 
 def _wall(run: "Run", surface: Surface) -> dict[str, Any]:
     wall = surface.wall
     loads = {name: load.mean(0) for name, load in run.loads(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
-    return description | loads | {"moment_centre": run.moment_centre(surface)} | surface.turning_points()
+    return (
+        description
+        | loads
+        | {"moment_centre": run.moment_centre(surface)}
+        | surface.turning_points()
+    )
 
 
 def _plain(value: Any) -> Any:
@@ -77,7 +89,11 @@ def _plain(value: Any) -> Any:
 def headlines(summary: dict[str, Any]) -> dict[str, str]:
     """What the command line prints and the filter's summary table shows."""
     probes = summary["probes"]
-    dropped = [f"{n} {reason.replace('_', ' ')}" for reason, n in probes.items() if n and reason not in ("used", "taps")]
+    dropped = [
+        f"{n} {reason.replace('_', ' ')}"
+        for reason, n in probes.items()
+        if n and reason not in ("used", "taps")
+    ]
     lines = {
         "model": summary["model"],
         "probes": f"{probes['used']}" + (f" (dropped: {', '.join(dropped)})" if dropped else ""),
@@ -87,8 +103,10 @@ def headlines(summary: dict[str, Any]) -> dict[str, str]:
         known = summary[name] is not None
         lines[name] = f"{summary[name]:.6g}" if known else "not determined by these data"
     for name in ("force", "force_N_per_m", "Cd", "Cl"):
-        if None not in (values := np.ravel(summary.get(name))):
+        if None not in (values := np.ravel(summary.get(name, [None]))):
             lines[name] = ", ".join(f"{value:.4g}" for value in values)
     lines["pressure"] = summary["pressure_reference"]
-    lines["training"] = f"{summary['seconds']:.0f} s on the {summary['device']}; {summary['stop_reason']}"
+    lines["training"] = (
+        f"{summary['seconds']:.0f} s on the {summary['device']}; {summary['stop_reason']}"
+    )
     return lines

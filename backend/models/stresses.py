@@ -14,7 +14,8 @@ COMPONENTS = {"uu": (0, 0), "uv": (0, 1), "vv": (1, 1)}
 
 def root(flow: Flow) -> Jet:
     a, b, c = (flow.outputs[f"root_{name}"] for name in COMPONENTS)
-    return Jet.vector([Jet.vector([a, b]), Jet.vector([b, c])])
+    # Start positive definite: a root that changed sign would leave a false line of zero stress.
+    return Jet.vector([Jet.vector([a.plus(0.3), b]), Jet.vector([b, c.plus(0.3)])])
 
 
 def stress(flow: Flow) -> Jet:

@@ -14,7 +14,7 @@ class Unsteady(Model):
         return Tuning(
             steps=14_000,
             collocation=128,
-            wavenumber=2.0,
+            wavenumber=3.0,
             momentum_weight=1.0,
             heaviest_data_weight=1.5,
         )

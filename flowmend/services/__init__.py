@@ -1,0 +1,1 @@
+"""What the worker does for each of the plugin's filters and readers."""

@@ -1,0 +1,98 @@
+"""File > Open, for PIV and Nektar++ files and for saved runs."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect_right
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from flowmend.errors import FlowmendError
+from flowmend.paraview_plugin import datasets, properties, reconstruct
+from flowmend.paraview_plugin.algorithm import GRID, Algorithm
+from flowmend.settings import Reading
+
+FILE_PORTS = {"Field": GRID}
+EXTENSIONS = "vec v3d vc7 dat txt mat nc fld chk his pts"
+READING = [
+    f.name for f in fields(Reading) if f.name not in ("velocity", "holes_are_walls", "wall_unit")
+]
+FILE_PANEL = "".join(
+    [
+        properties.element(
+            "StringVectorProperty",
+            properties.element("FileListDomain", name="files"),
+            name="FileNames",
+            command="AddFileNames",
+            clean_command="ClearFileNames",
+            repeat_command=1,
+            number_of_elements_per_command=1,
+            panel_visibility="never",
+        ),
+        properties.path("Mesh", "The mesh of a Nektar++ field.", basic=True),
+        properties.path(
+            "Session", "The Nektar++ session, for the viscosity if the field states none."
+        ),
+        *(properties.setting(name, basic=True) for name in READING),
+        properties.STATUS,
+        properties.TIMES,
+    ]
+)
+
+SHOWING = ("resolution", "frames")
+RUN_PANEL = "".join(
+    [
+        properties.path("FileName", "The run.flowmend in a run's folder.", basic=True),
+        *(properties.setting(name, basic=True) for name in SHOWING),
+        properties.STATUS,
+        properties.TIMES,
+        properties.outputs(list(reconstruct.PORTS)),
+    ]
+)
+
+
+class Reader(Algorithm):
+    def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
+        """The times must be known now, and only the worker can tell them."""
+        try:
+            self.execute(request, inputs, None)
+        except FlowmendError as error:
+            self.forget(str(error), "failed")
+        self.times = datasets.from_first_rank(self.times)
+        return super().RequestInformation(request, inputs, outputs)
+
+
+class FileReader(Reader):
+    service = "read"
+    ports = FILE_PORTS
+
+    def execute(self, request: Any, inputs: Any, time: float | None) -> None:
+        files = [os.path.abspath(name) for name in self.values.get("FileNames", ()) if name]
+        if not datasets.is_first_rank() or not files:
+            return
+        meshes = [
+            os.path.abspath(self.values[name])
+            for name in ("Mesh", "Session")
+            if self.values.get(name)
+        ]
+        job = {
+            "files": files,
+            "meshes": meshes,
+            "options": properties.chosen_options(self.values, READING),
+        }
+        index = 0 if time is None else max(bisect_right(self.times, time + 1e-9 * abs(time)) - 1, 0)
+        self.ask({"job": job, "index": index})
+        if "file" in self.reply:
+            self.results = {"Field": datasets.read(Path(self.reply["file"]))}
+
+
+class RunReader(Reader):
+    service = "reconstruct"
+    ports = reconstruct.PORTS
+
+    def execute(self, request: Any, inputs: Any, time: float | None) -> None:
+        if datasets.is_first_rank() and self.values.get("FileName"):
+            options = properties.chosen_options(self.values, SHOWING)
+            job = {"run": os.path.abspath(self.values["FileName"]), "options": options}
+            self.ask({"job": job, "view": {"time": time if self.times else None, "mesh": None}})
