@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.interpolate import NdBSpline
 from scipy.sparse.linalg import spsolve
 
-CELLS = 1600
+CELLS = 800
 DEGREE = 3
 
 

@@ -7,7 +7,7 @@ from flowmend.backend.flow import Flow
 from flowmend.backend.sampling import fluid_points
 from flowmend.backend.solution import Solution
 
-LEAST_SIGNAL = 2.0  # a term's size over the equation's residual
+LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
 
 
 def undetermined(solution: Solution) -> tuple[str, ...]:
@@ -24,13 +24,13 @@ def undetermined(solution: Solution) -> tuple[str, ...]:
     points[:, -1] = first + (last - first) * points[:, -1]
     found = solution.derived(points, _vorticity_terms)
     terms = {name: found[f"{name}_term"] for name in names}
-    residual = np.median(abs(np.sum(list(found.values()), axis=0)))
+    residual = np.linalg.norm(np.sum(list(found.values()), axis=0))
 
     def signal(name: str) -> float:
         term = terms[name]
         for other in (terms[other] for other in names if other != name):
             term = term - other * (other @ term) / (other @ other)
-        return float(np.median(abs(term)) / residual)
+        return float(np.linalg.norm(term) / residual)
 
     return tuple(name for name in names if not signal(name) >= LEAST_SIGNAL)
 

@@ -10,7 +10,8 @@ import numpy as np
 from jax import Array
 
 from flowmend.backend.flow import Flow, squared
-from flowmend.backend.models import Model, Place
+from flowmend.backend.models import Model, Regime
+from flowmend.backend.models.base import sparse_cost
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.sampling import Batch
 
@@ -41,7 +42,7 @@ class Loss:
     network: Network
     weighting: str
     priors: bool
-    dense: bool
+    regime: Regime
     identify: tuple[str, ...]
     steady_inlet: bool
 
@@ -49,9 +50,7 @@ class Loss:
         viscosity = constants.viscosity * jnp.exp(trained[0, 0] * ("viscosity" in self.identify))
         return viscosity, 1 + trained[0, 1] * ("convection" in self.identify)
 
-    def terms(
-        self, parameters: Parameters, batch: Batch, constants: Constants, early: Array
-    ) -> Terms:
+    def terms(self, parameters: Parameters, batch: Batch, constants: Constants) -> Terms:
         viscosity, convection = self.coefficients(parameters.coefficients, constants)
 
         def at(points: Array | np.ndarray, use: Callable[[Flow], T]) -> T:
@@ -61,24 +60,32 @@ class Loss:
                 lambda outputs: use(Flow(outputs, constants.stream, viscosity, convection)),
             )
 
-        place = Place(jnp.asarray(batch.interior.upstream), early)
-        terms = at(batch.interior.points, lambda flow: self._equations(flow, place))
+        upstream = jnp.asarray(batch.interior.upstream)
+        terms = at(batch.interior.points, lambda flow: self._equations(flow, upstream))
         points = jnp.concatenate([batch.probes.points, batch.wall.points, batch.taps.points])
         terms |= at(points, lambda flow: self._measurements(flow, batch))
         if self.steady_inlet and len(batch.inlet.points):
             terms["inlet"] = squared(at(batch.inlet.points, self.model.inlet_residual)).mean()
-        if self.priors and not self.dense and len(batch.inlet.points):
-            terms["prior"] += at(batch.inlet.points, self.model.inlet_prior).mean()
+        if (
+            self.priors
+            and self.regime.free_stream
+            and not self.regime.dense
+            and len(batch.inlet.points)
+        ):
+            # Few probes let the network invent shear layers ahead of a blunt body. So in a free
+            # stream no vorticity enters, unless the probes insist.
+            entering = at(batch.inlet.points, lambda flow: squared(flow.vorticity.value))
+            terms["prior"] += sparse_cost(entering, 0.1).mean()
         return terms
 
-    def _equations(self, flow: Flow, place: Place) -> Terms:
+    def _equations(self, flow: Flow, upstream: Array) -> Terms:
         names = (f"momentum_{axis}" for axis in flow.space)
         residuals = dict(zip(names, self.model.momentum_residual(flow), strict=True))
         if flow.primitive:
             residuals |= self.model.constraints(flow)
         terms = {name: squared(residual).mean() for name, residual in residuals.items()}
         if self.priors:
-            terms["prior"] = jnp.mean(self.model.prior(flow, place, self.dense))
+            terms["prior"] = jnp.mean(self.model.prior(flow, upstream, self.regime))
         return terms
 
     def _measurements(self, flow: Flow, batch: Batch) -> Terms:
@@ -130,7 +137,7 @@ class Loss:
     def _noise_weights(
         self, misfit: Array, stated: np.ndarray, early: Array
     ) -> dict[str, Array | float]:
-        tuning = self.model.tuning(self.dense)
+        tuning = self.model.tuning(self.regime)
         variance = jnp.where(jnp.isnan(stated), misfit, stated)
         settled = 1 / (1 / tuning.heaviest_data_weight + variance / DATA_WEIGHT_TIMES_VARIANCE)
         # An early misfit is not noise. Trusting it would let the network give up on the data.

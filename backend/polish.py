@@ -26,7 +26,7 @@ def polish(
     """Improve all networks at once, with shared coefficients, and say why it ended."""
 
     def objective(parameters: Parameters, balance: Terms, batch: Batch) -> tuple[Array, Terms]:
-        terms = loss.terms(parameters, batch, constants, jnp.zeros(()))
+        terms = loss.terms(parameters, batch, constants)
         total = loss.total(terms, balance, constants, jnp.zeros(()))
         return total, terms | {"loss": total}
 

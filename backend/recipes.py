@@ -1,11 +1,12 @@
 """A recipe says which network is trained and how: Flowmend's own way, or a paper's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import optax
 
+from flowmend.backend.models import Regime
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import COMPONENT
@@ -13,6 +14,7 @@ from flowmend.backend.soap import scale_by_soap
 
 ADAM, SOAP = optax.scale_by_adam(), scale_by_soap()
 EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
+MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
 DENSE_SPACING = 0.12  # of the length scale
 
 
@@ -36,7 +38,7 @@ class Recipe:
     published: bool  # Adam on one fixed batch, and no priors
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
-    dense: bool = False
+    regime: Regime = field(default_factory=Regime)
 
     @property
     def optimiser(self) -> Any:
@@ -69,7 +71,9 @@ def _flowmend(problem: Problem) -> Recipe:
     count, model = len(problem.probes["x"]), problem.model
     spacing = (problem.domain.fluid.area / count) ** 0.5 / problem.scales.length
     dense = not model.unsteady and spacing < DENSE_SPACING
-    tuning = model.tuning(dense)
+    walls, bodies = len(problem.domain.walls), len(problem.domain.bodies)
+    regime = Regime(dense, walls > 0, free_stream=0 < bodies == walls)
+    tuning = model.tuning(regime)
     wavenumbers = tuple(tuning.wavenumber * (0.6 if axis == "t" else 1) for axis in problem.axes)
     return Recipe(
         Network(problem.axes, ("psi", "p", *model.closure), (48,) * 5, wavenumbers),
@@ -78,7 +82,7 @@ def _flowmend(problem: Problem) -> Recipe:
         weighting="noise",
         published=False,
         replicas=2 if len(problem.windows) == 1 else 1,
-        dense=dense,
+        regime=regime,
     )
 
 
@@ -88,7 +92,7 @@ def _mean_flow_paper(problem: Problem) -> Recipe:
     return Recipe(
         Network(problem.axes, outputs, (100,) * 7),
         20_000,
-        _whole(problem, interior=25_000),
+        _whole(problem, MEAN_FLOW_POINTS),
         weighting="dynamic",
         published=True,
         polish=15_000,
@@ -100,7 +104,7 @@ def _identification_paper(problem: Problem) -> Recipe:
     return Recipe(
         Network(problem.axes, ("psi", "p", *problem.model.closure), (20,) * 8),
         200_000,
-        _whole(problem, interior=5_000),
+        _whole(problem, IDENTIFICATION_POINTS),
         weighting="equal",
         published=True,
         polish=15_000,

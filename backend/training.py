@@ -14,13 +14,13 @@ from jax import Array
 from flowmend.backend.devices import choose_device, describe_device, side_by_side
 from flowmend.backend.identification import undetermined
 from flowmend.backend.loss import Constants, Loss, Parameters, Terms
-from flowmend.backend.network import Weights
+from flowmend.backend.network import Network, Weights
 from flowmend.backend.polish import polish
 from flowmend.backend.problem import Problem
 from flowmend.backend.recipes import choose_recipe
 from flowmend.backend.sampling import Batch, Sampler
 from flowmend.backend.solution import Solution
-from flowmend.errors import TrainingError
+from flowmend.errors import InputError, TrainingError
 
 STOPPED = "stopped by the user"
 CHUNK = 100  # steps
@@ -55,7 +55,7 @@ class Schedule(NamedTuple):
 def train(
     problem: Problem, report: Report = lambda _: False, start: Solution | None = None
 ) -> Solution:
-    """`start` gives the first weights, if its network has the same shape."""
+    """`start` is an earlier solution whose weights to begin with."""
     training = _Training(problem, start)
     recipe = training.recipe
     total, stopped = recipe.steps + recipe.polish, False
@@ -87,7 +87,7 @@ class _Training:
             recipe.network,
             recipe.weighting,
             priors=not recipe.published,
-            dense=recipe.dense,
+            regime=recipe.regime,
             identify=tuple(settings.identify),
             steady_inlet=settings.steady_inlet,
         )
@@ -96,7 +96,9 @@ class _Training:
         rngs = np.random.default_rng(settings.seed).spawn(len(self.windows))
         self.samplers = [Sampler(problem, *own) for own in zip(self.windows, rngs, strict=True)]
         weights = [recipe.network.initial_weights(rng) for rng in rngs]
-        if start and start.network == recipe.network and len(start.weights) == len(weights):
+        self.warm = start is not None
+        if start:
+            _check_same_shape(start, recipe.network, len(weights))
             weights = start.weights
         batch = self.samplers[0].batch(recipe.batches)
         with jax.default_device(self.device):
@@ -107,7 +109,7 @@ class _Training:
     def advance(self, chunk: int) -> None:
         recipe, steps = self.recipe, self.step + np.arange(chunk)
         share = steps / recipe.steps
-        early = np.clip(1 - share / EARLY, 0, 1)
+        early = np.clip(1 - share / EARLY, 0, 1) * (not self.warm)
         schedule = Schedule(*np.array([recipe.rates(steps), early, share > HELD], np.float32))
 
         def advance(state: State, sampler: Sampler) -> Any:
@@ -189,6 +191,17 @@ class _Training:
         )
 
 
+def _check_same_shape(start: Solution, network: Network, count: int) -> None:
+    def shape(own: Network) -> Network:
+        return replace(own, wavenumbers=(1,) * len(own.wavenumbers))
+
+    if (shape(start.network), len(start.weights)) != (shape(network), count):
+        raise InputError(
+            "The run to start from has another model, recipe or length of record. "
+            "Choose a run like the new one, or start from none."
+        )
+
+
 def _constants(problem: Problem) -> Constants:
     settings, scales = problem.settings, problem.scales
     viscosity = (settings.viscosity or 0) / scales.unit("viscosity") or STARTING_VISCOSITY
@@ -205,7 +218,7 @@ def _start(
     loss: Loss, optimiser: Any, weights: Weights, batch: Batch, constants: Constants
 ) -> State:
     parameters = Parameters(weights, jnp.zeros((1, 2)))
-    terms = jax.eval_shape(loss.terms, parameters, batch, constants, jnp.ones(()))
+    terms = jax.eval_shape(loss.terms, parameters, batch, constants)
     return State(parameters, optimiser.init(parameters), loss.start_balance(terms))
 
 
@@ -223,7 +236,7 @@ def _advance(
 
         def objective(parameters: Parameters) -> tuple[Array, Terms]:
             parameters = parameters._replace(coefficients=now.free * parameters.coefficients)
-            terms = loss.terms(parameters, batch, constants, now.early)
+            terms = loss.terms(parameters, batch, constants)
             return loss.total(terms, state.balance, constants, now.early), terms
 
         (total, terms), gradient = jax.value_and_grad(objective, has_aux=True)(state.parameters)

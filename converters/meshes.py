@@ -5,6 +5,7 @@ is a dict with what the file stated: format, units, time, viscosity, grid shape.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import count, takewhile
 from typing import Any
 
 import meshio
@@ -31,6 +32,9 @@ def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any)
         if sum(part in columns for part in parts) >= 2:
             info[f"{name}_components"] = [part for part in parts if part in columns]
             data[name] = np.column_stack([columns.pop(part, zeros) for part in parts])
+    for name in [label[:-2] for label in columns if label.endswith(":0")]:
+        labels = takewhile(columns.__contains__, (f"{name}:{i}" for i in count()))
+        data[name] = np.column_stack([columns.pop(label) for label in list(labels)])
     data |= {"pressure" if name == "p" else name: column for name, column in columns.items()}
     info["axes"] = "".join(axis for axis in AXES if axis in table)
     return meshio.Mesh(points, list(cells), point_data=data, info=info)
@@ -39,11 +43,10 @@ def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any)
 def table_of(mesh: meshio.Mesh) -> Table:
     table = {axis: mesh.points[:, AXES.index(axis)] for axis in mesh.info["axes"]}
     for name, array in mesh.point_data.items():
-        if name in VECTORS and array.ndim == 2:
-            stated = mesh.info[f"{name}_components"]
+        if stated := mesh.info.get(f"{name}_components"):
             table |= {p: array[:, i] for i, p in enumerate(VECTORS[name]) if p in stated}
         else:
-            table["p" if name == "pressure" else name] = array
+            table |= split_arrays({"p" if name == "pressure" else name: array})
     return table
 
 
@@ -79,11 +82,16 @@ def from_labelled(
     units = {name: unit for name, unit in stated.items() if unit}
     info["units"] = units | info.get("units", {})
     for label, column in columns.items():
-        if label not in labels.values() and label not in (
-            *table,
-            *COMPONENTS,
-            *VECTORS,
-            "pressure",
+        if (
+            label not in labels.values()
+            and label.partition(":")[0] not in ("velocity", *COMPONENTS)
+            and label
+            not in (
+                *table,
+                *COMPONENTS,
+                *VECTORS,
+                "pressure",
+            )
         ):
             table[label] = column
     if components := [table[name] for name in COMPONENTS if name in table]:

@@ -30,7 +30,7 @@ def _synonyms() -> dict[str, str]:
         names[a] = f"{a} points{i} {a}coordinate coordinate{a} {a}position position{a} {a}coord"
         vectors = " ".join(f"{v}{a} {v}{i}" for v in ("u", "vel", "velocity"))
         names[c] = f"{c} v{a} {vectors} {a}velocity {c}velocity velocity{c} {c}component"
-        names[f"{c}_err"] = f"{c}err {c}error e{c}"
+        names[f"{c}_err"] = f"{c}err e{c}"
     for pair in STRESSES:
         names[pair] = f"{pair} {pair[::-1]} r{pair}"
     return {synonym: name for name, synonyms in names.items() for synonym in synonyms.split()}

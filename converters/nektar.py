@@ -50,11 +50,10 @@ def walls(field: Path, meshes: Sequence[Path]) -> list[meshio.Mesh]:
     """The boundaries that the session holds at rest, as line cells."""
     with _workshop(field, meshes, conditions=True) as (folder, documents):
         found = []
+        sampling = ("--no-equispaced", "-n", str(WALL_POINTS))  # `extract` aborts on even spacing
         for region in nektar_session.no_slip_regions(documents):
             module = f"extract:bnd={int(region)}"
-            _fieldconvert(
-                folder, "-n", str(WALL_POINTS), "-m", module, "session.xml", "field.fld", "wall.vtu"
-            )
+            _fieldconvert(folder, *sampling, "-m", module, "session.xml", "field.fld", "wall.vtu")
             found.append(vtk_files.read(folder / f"wall_b{int(region)}.vtu", "UnstructuredGrid"))
         return found
 
@@ -141,7 +140,11 @@ def _fieldconvert(folder: Path, *arguments: str) -> None:
         check=False,
     )
     if result.returncode:
-        said = [line for line in result.stderr.splitlines() if line.strip() and "\x1b" not in line]
+        said = [
+            line
+            for line in result.stderr.rpartition("Fatal")[2].splitlines()
+            if line.strip() and "\x1b" not in line
+        ]
         cause = said[0].strip() if said else f"status {result.returncode}"
         raise InputError(
             f"FieldConvert failed on it ({cause}). "

@@ -35,14 +35,16 @@ def recognises(lines: list[str]) -> bool:
 def zones(lines: list[str]) -> Iterator[Zone]:
     header = ""
     labels: list[str] = []
+    empty = True
     for records, start, end in _sections(lines):
         plain = "\n".join(line for line in records if not line.lstrip().startswith("#"))
         header = header or "\n".join(records)
         labels = _variables(plain) or labels
         zone = re.search(r'^(?:"[^"]*"|[^"])*?\bzone\b(.*)', plain, re.IGNORECASE | re.DOTALL)
         if start < end:
+            empty = False
             yield _zone(labels, _keys(zone[1] if zone else ""), lines[:end], start, header)
-        elif zone:
+        elif zone or empty:
             raise InputError("Its last zone has no data. The file is cut short: export it again.")
 
 

@@ -83,6 +83,8 @@ def read(path: Path, kind: str, velocity: str | None = None) -> meshio.Mesh:
         blocks[0], velocity
     )
     grid = _joined([_centres(block) for block in blocks] if on_cells else blocks)
+    if not _names_velocity(grid.GetPointData(), velocity) and _has_velocity(blocks[0], velocity):
+        raise InputError("Its blocks name the velocity differently. Extract one, or rename them.")
     arrays = _arrays(grid.GetPointData())
     ghosts = arrays.pop(GHOSTS, 0)
     columns = split_arrays(arrays)

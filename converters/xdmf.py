@@ -21,22 +21,23 @@ def read(path: Path, velocity: str | None) -> Iterator[meshio.Mesh]:
         cells = [block for block in cells if block.type != "vertex"]
         return from_labelled(columns, cells, velocity, format="xdmf", **info)
 
-    try:
-        if b'"Temporal"' not in path.read_bytes():
-            mesh = meshio.xdmf.read(path)
-            yield converted(mesh.points, mesh.cells, mesh.point_data)
-            return
-        with meshio.xdmf.TimeSeriesReader(path) as series:
-            points, cells = series.read_points_cells()
-            for step in range(series.num_steps):
-                time, data, _ = series.read_data(step)
-                yield converted(points, cells, data, time=time)
-    except ImportError as error:
-        raise InputError("Its arrays are in HDF5, which needs h5py. Install h5py.") from error
+    if b'"Temporal"' not in path.read_bytes():
+        mesh = meshio.xdmf.read(path)
+        yield converted(mesh.points, mesh.cells, mesh.point_data)
+        return
+    with meshio.xdmf.TimeSeriesReader(path) as series:
+        points, cells = series.read_points_cells()
+        for step in range(series.num_steps):
+            time, data, _ = series.read_data(step)
+            yield converted(points, cells, data, time=time)
 
 
 def write(path: Path, frames: list[meshio.Mesh]) -> None:
     first = frames[0]
+    for frame in frames:  # meshio has no name for bytes
+        frame.point_data |= {
+            k: a.astype(np.int32) for k, a in frame.point_data.items() if a.dtype == np.uint8
+        }
     cells = first.cells or [meshio.CellBlock("vertex", np.arange(len(first.points))[:, None])]
     if len(frames) == 1:
         meshio.xdmf.write(

@@ -55,6 +55,7 @@ class Child:
                 stdout=log,
                 stderr=log,
                 env=environment,
+                start_new_session=True,  # it outlives a signal to ParaView, to tidy up
             )
         weakref.finalize(self, _end, self._process)
 

@@ -1,10 +1,10 @@
 """The flow models. Each is one file: its outputs, its equations, its priors and its fields."""
 
-from flowmend.backend.models.base import Model, Place
+from flowmend.backend.models.base import Model, Regime
 from flowmend.backend.models.forcing import Forcing
 from flowmend.backend.models.stresses import Stresses
 from flowmend.backend.models.unsteady import Unsteady
 
-__all__ = ["MODELS", "Model", "Place"]
+__all__ = ["MODELS", "Model", "Regime"]
 
 MODELS: dict[str, Model] = {model.name: model for model in (Forcing(), Stresses(), Unsteady())}

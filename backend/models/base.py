@@ -6,15 +6,16 @@ from typing import ClassVar, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from flowmend.backend.flow import Flow, magnitude, squared
+from flowmend.backend.flow import Flow, magnitude
 from flowmend.backend.scales import COMPONENT
 
 
-class Place(NamedTuple):
-    """What is known of each collocation point, and of the moment in training."""
+class Regime(NamedTuple):
+    """What kind of problem it is, as far as the probes and walls tell."""
 
-    upstream: Array  # 1 ahead of the middle of the first body, else 0
-    early: Array  # falls from 1 at the start to 0 once the flow has taken shape
+    dense: bool = False  # the probes resolve the flow by themselves
+    walls: bool = False
+    free_stream: bool = False  # there are bodies, and no other walls
 
 
 class Tuning(NamedTuple):
@@ -35,8 +36,7 @@ class Model(ABC):
     unsteady: ClassVar[bool] = False
 
     @abstractmethod
-    def tuning(self, dense: bool) -> Tuning:
-        """`dense` says that the probes resolve the flow by themselves."""
+    def tuning(self, regime: Regime) -> Tuning: ...
 
     @abstractmethod
     def momentum_residual(self, flow: Flow) -> Array: ...
@@ -45,13 +45,12 @@ class Model(ABC):
         """The other residuals of the papers' formulation, in primitive variables."""
         return {"continuity": flow.velocity.divergence}
 
-    def prior(self, flow: Flow, place: Place, dense: bool) -> Array | float:
-        """A cost at each point that chooses among the flows that the equations allow."""
-        return 0.0
+    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array | float:
+        """A cost at each point that chooses among the flows that the equations allow.
 
-    def inlet_prior(self, flow: Flow) -> Array:
-        """Vorticity comes from the walls, unless the probes show that it enters."""
-        return sparse_cost(squared(flow.vorticity.value), 0.1)
+        `upstream` is 1 ahead of the middle of the first body, and 0 elsewhere.
+        """
+        return 0.0
 
     def fluctuations(self, flow: Flow) -> Array:
         """What vanishes where the flow is steady: at a wall, and at a steady inlet."""

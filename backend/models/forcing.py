@@ -8,7 +8,7 @@ from jax import Array
 
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
-from flowmend.backend.models.base import Model, Place, Tuning, sparse_cost
+from flowmend.backend.models.base import Model, Regime, Tuning, sparse_cost
 
 
 def forcing(flow: Flow) -> Jet:
@@ -20,13 +20,13 @@ class Forcing(Model):
     closure = ("f_x", "f_y")
     pressure_name = "p_modified"
 
-    def tuning(self, dense: bool) -> Tuning:
+    def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=18_000 if dense else 12_000,
+            steps=18_000 if regime.dense else 12_000,
             collocation=128,
-            wavenumber=2.0 if dense else 1.0,
-            momentum_weight=1.0 if dense else 3.0,
-            heaviest_data_weight=30_000.0 if dense else 300.0,
+            wavenumber=2.0 if regime.dense else 1.0,
+            momentum_weight=1.0 if regime.dense else 3.0,
+            heaviest_data_weight=30_000.0 if regime.dense else 300.0,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
@@ -36,12 +36,12 @@ class Forcing(Model):
     def constraints(self, flow: Flow) -> dict[str, Array]:
         return super().constraints(flow) | {"solenoidal": forcing(flow).divergence}
 
-    def prior(self, flow: Flow, place: Place, dense: bool) -> Array:
+    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:
         # Any velocity meets the equations with some f. Fluctuations are made by the body and
         # carried downstream, and they and the vorticity fill only a part of the flow.
         f = forcing(flow)
-        calm_upstream = place.upstream * squared(f.value)
-        if dense:
+        calm_upstream = upstream * squared(f.value)
+        if regime.dense:
             curl_f = flow.steady_vorticity
             mismatch = squared(curl_f - f.curl.value)
             return calm_upstream + 0.1 * mismatch + 0.03 * sparse_cost(curl_f**2, 1.0)

@@ -7,15 +7,16 @@ from jax import Array
 
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
-from flowmend.backend.models.base import Model, Place, Tuning, sparse_cost
+from flowmend.backend.models.base import Model, Regime, Tuning, sparse_cost
 
 COMPONENTS = {"uu": (0, 0), "uv": (0, 1), "vv": (1, 1)}
+START = 0.3
 
 
 def root(flow: Flow) -> Jet:
     a, b, c = (flow.outputs[f"root_{name}"] for name in COMPONENTS)
     # Start positive definite: a root that changed sign would leave a false line of zero stress.
-    return Jet.vector([Jet.vector([a.plus(0.3), b]), Jet.vector([b, c.plus(0.3)])])
+    return Jet.vector([Jet.vector([a.plus(START), b]), Jet.vector([b, c.plus(START)])])
 
 
 def stress(flow: Flow) -> Jet:
@@ -28,27 +29,27 @@ class Stresses(Model):
     closure = tuple(f"root_{name}" for name in COMPONENTS)
     measured = ("u", "v", *COMPONENTS)
 
-    def tuning(self, dense: bool) -> Tuning:
+    def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=18_000 if dense else 12_000,
+            steps=18_000 if regime.dense else 12_000,
             collocation=128,
-            wavenumber=2.0 if dense else 1.0,
+            wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
-            heaviest_data_weight=30_000.0 if dense else 300.0,
+            heaviest_data_weight=30_000.0 if regime.dense else 100.0,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
         """(u·∇)u + ∇p - ν∇²u + ∇·<u'u'>"""
         return flow.steady_momentum + stress(flow).divergence
 
-    def prior(self, flow: Flow, place: Place, dense: bool) -> Array:
+    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:
         # Between the probes the stresses are small and smooth, and they act behind the body.
         tau = stress(flow)
         curvature = jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)])
         return (
             2e-3 * jnp.trace(tau.value)
             + 5e-5 * squared(curvature)
-            + 3 * place.upstream * squared(tau.divergence)
+            + 3 * upstream * squared(tau.divergence)
             + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
         )
 

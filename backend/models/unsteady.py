@@ -3,20 +3,21 @@
 from jax import Array
 
 from flowmend.backend.flow import Flow
-from flowmend.backend.models.base import Model, Tuning
+from flowmend.backend.models.base import Model, Regime, Tuning
 
 
 class Unsteady(Model):
     name = "unsteady"
     unsteady = True
 
-    def tuning(self, dense: bool) -> Tuning:
+    def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=14_000,
+            steps=18_000,
             collocation=128,
-            wavenumber=3.0,
+            wavenumber=2.0 if regime.walls else 3.0,
             momentum_weight=1.0,
-            heaviest_data_weight=1.5,
+            # Wall layers add to the residual, and the data must keep up with it.
+            heaviest_data_weight=4.0 if regime.walls else 1.5,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:

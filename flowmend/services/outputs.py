@@ -15,7 +15,7 @@ from flowmend.plane import Plane
 from flowmend.run import Run
 from flowmend.summary import headlines
 
-LIVE_RESOLUTION = 97
+LIVE_RESOLUTION = 129
 MOST_PROBES_SHOWN = 200_000
 MOST_HISTORY_ROWS = 1000
 

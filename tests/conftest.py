@@ -1,0 +1,26 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """One cache for all test processes, and never the user's."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="cache-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["FLOWMEND_CACHE"] = folder.name
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = os.path.join(folder.name, "compiled")
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """A working folder with a space and an accent in its name."""
+    folder = tmp_path / "données d'essai"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return folder

@@ -1,0 +1,121 @@
+"""The models' residuals on exact flows and on the DNS, without any training."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from support import centred, kovasznay, percent, scattered, taylor_green
+from test_derivatives import nested
+
+from flowmend.backend.flow import Flow
+from flowmend.backend.helmholtz import fit_potential
+from flowmend.backend.jets import Jet, summands
+from flowmend.backend.loss import Loss
+from flowmend.backend.models import MODELS, Regime
+from flowmend.backend.models.stresses import START
+from flowmend.demo import cylinder
+
+
+@pytest.fixture(autouse=True)
+def double_precision():
+    with jax.enable_x64(True):
+        yield
+
+
+def exact_flow(fields, names, axes, viscosity, convection=1.0):
+    points = jnp.array(np.random.default_rng(0).uniform(0, 1, (20, len(axes))))
+
+    def jet(name):
+        return Jet(lambda d: nested(lambda x: fields(*x.T)[name], d, axes)(points), "xy")
+
+    return Flow({name: jet(name) for name in names}, jnp.zeros(2), viscosity, convection)
+
+
+def largest(values):
+    return float(jnp.abs(values).max())
+
+
+@pytest.mark.parametrize("velocity", [("psi",), ("u", "v")])
+def test_kovasznay_flow_needs_no_forcing_only_at_its_own_viscosity(velocity):
+    def fields(x, y):
+        return kovasznay(x, y, xp=jnp) | {"f_x": 0 * x, "f_y": 0 * x}
+
+    right, wrong = (
+        exact_flow(fields, (*velocity, "p", "f_x", "f_y"), "xy", nu) for nu in (1 / 40, 1 / 20)
+    )
+    assert largest(MODELS["forcing"].momentum_residual(right)) < 1e-12
+    assert largest(right.steady_vorticity) < 1e-10
+    assert largest(MODELS["forcing"].constraints(right)["continuity"]) < 1e-12
+    assert largest(MODELS["forcing"].momentum_residual(wrong)) > 1e-2
+
+
+def test_an_isotropic_stress_takes_the_place_of_pressure():
+    def fields(x, y):
+        exact = kovasznay(x, y, xp=jnp)
+        root = jnp.sqrt(1 + exact["p"]) - START
+        return exact | {"p": 0 * x, "root_uu": root, "root_uv": 0 * x, "root_vv": root}
+
+    model = MODELS["stresses"]
+    flow = exact_flow(fields, ("psi", "p", *model.closure), "xy", 1 / 40)
+    assert largest(model.momentum_residual(flow)) < 1e-12
+    assert largest(flow.steady_momentum) > 0.1
+    np.testing.assert_allclose(model.fields(flow)["f_x"], flow.steady_momentum[0], atol=1e-12)
+
+
+def test_taylor_green_in_a_stream_balances_only_with_both_coefficients():
+    def residual(viscosity, convection):
+        fields = lambda x, y, t: taylor_green(x, y, t, xp=jnp)  # noqa: E731
+        flow = exact_flow(fields, ("psi", "p"), "xyt", viscosity, convection)
+        return largest(MODELS["unsteady"].momentum_residual(flow))
+
+    assert residual(0.05, 1) < 1e-12
+    assert min(residual(0.06, 1), residual(0.05, 1.1)) > 1e-3
+
+
+def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
+    table, dns = cylinder()
+    grid = {name: column.astype(float).reshape(150, 201) for name, column in table.items()}
+    wake = (grid["x"] > 0.8) & (grid["x"] < 2.8) & (abs(grid["y"]) < 1.3)
+
+    def differenced(values, name):
+        for axis in name:
+            values = np.gradient(values, 0.02, axis="yx".index(axis))
+        return values
+
+    def jet(values):
+        return Jet(
+            lambda d: sum(differenced(values, part) for part in summands(d, "xy"))[wake], "xy"
+        )
+
+    def flow(sign):
+        rows = {"f_x": ("uu", "uv"), "f_y": ("uv", "vv")}
+        f = {
+            k: sign * (differenced(grid[a], "x") + differenced(grid[b], "y"))
+            for k, (a, b) in rows.items()
+        }
+        return Flow({k: jet(v) for k, v in (grid | f).items()}, jnp.zeros(2), 1 / float(dns["re"]))
+
+    right, wrong = (
+        np.linalg.norm(MODELS["forcing"].momentum_residual(flow(sign))) for sign in (-1, 1)
+    )
+    assert right < 0.02 * wrong
+    assert percent(MODELS["forcing"].fields(flow(-1))["curl_f"], grid["curl_f"][wake]) < 15
+
+
+def test_the_potential_part_leaves_a_field_that_is_tangent_to_the_bounds():
+    x, y = scattered(200_000, x=(0, np.pi), y=(0, np.pi)).values()
+    vortex = np.array([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)])
+    gradient = np.array([2 * x * y, x**2])
+    points = np.column_stack([x, y])
+    potential = fit_potential(np.array([[0, np.pi]] * 2), points, vortex + gradient)
+    assert percent(vortex + gradient - potential.gradient(points), vortex) < 10
+    assert percent(centred(potential.spline(points)), centred(x**2 * y)) < 0.2
+
+
+def test_dynamic_weights_follow_each_terms_share_of_the_equations_loss():
+    loss = Loss(MODELS["forcing"], None, "dynamic", False, Regime(), (), False)
+    terms = {"momentum_x": 1.0, "momentum_y": 3.0, "data": 40.0, "wall_normal": 0.5}
+    terms = jax.tree.map(jnp.array, terms)
+    weights = loss.next_balance(loss.start_balance(terms), terms)
+    expected = {"momentum_x": 1, "momentum_y": 0.7 + 0.45, "data": 7 + 6, "wall_normal": 7 + 0.3}
+    assert {name: float(weight) for name, weight in weights.items()} == pytest.approx(expected)

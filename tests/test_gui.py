@@ -1,0 +1,144 @@
+"""The real ParaView GUI under xvfb, driven by its own test player."""
+
+import os
+from pathlib import Path
+from xml.etree import ElementTree
+
+from paraview_support import environment, eventually, facts, workers, write_script
+from support import FLOWMEND, cli, run
+
+PANEL = "pqClientMainWindow/propertiesDock/propertiesPanel"
+FORM = (
+    f"{PANEL}/scrollArea/qt_scrollarea_viewport/scrollAreaWidgetContents/PropertiesFrame/ProxyPanel"
+)
+ADD_FILTER = [
+    ("pqClientMainWindow/menubar", "activate", "menuFilters"),
+    ("pqClientMainWindow/menubar/menuFilters/Flowmend", "activate", "FlowmendReconstruct"),
+]
+APPLY = (f"{PANEL}/Accept", "activate", "")
+STOP = (f"{FORM}/Stop/1QPushButton0", "activate", "")
+
+# The GUI polls the filter only between the player's events, and the player cannot wait for a
+# condition. So each wait is many short pauses, which the poll stretches while work is pending.
+WAIT = [("pqClientMainWindow", "pause", "20")] * 150
+WATCH = """
+from flowmend.paraview_plugin.reconstruct import Reconstruct
+from paraview import smtrace
+poll, execute, seen = Reconstruct.GetNeedsUpdate, Reconstruct.execute, []
+
+def watched_poll(self):
+    news = poll(self)
+    if news:
+        seen.append([self.values["Viscosity"], self.reply["state"], self.reply["status"], "Field" in self.results])
+        tell(seen=seen)
+    if news and self.reply["state"] == "done":
+        flow = FindSource("FlowmendReconstruct1")
+        tell(colour=list(GetDisplayProperties(flow).ColorArrayName), steps=self.results["History"].GetNumberOfRows())
+        SaveState("state.pvsm")
+    if self.reply["state"] == "training" and not (self.reply["status"].startswith("Training") and "Field" in self.results):
+        time.sleep(1)
+    return news
+
+def watched_execute(self, *arguments):
+    execute(self, *arguments)
+    if not seen:
+        tell(after_apply=self.reply["status"])
+
+Reconstruct.GetNeedsUpdate, Reconstruct.execute = watched_poll, watched_execute
+"""
+
+
+def gui(setup, events, command=(*FLOWMEND, "paraview", "--dr"), **variables):
+    root = ElementTree.Element("pqevents")
+    for widget, action, arguments in events:
+        ElementTree.SubElement(root, "pqevent", object=widget, command=action, arguments=arguments)
+    ElementTree.ElementTree(root).write("events.xml")
+    script = [f"--script={write_script(setup)}"] if setup else []
+    screen = ("xvfb-run", "-a", "-s", "-screen 0 1400x1000x24")
+    temporary = ("env", f"TMPDIR={environment()['TMPDIR']}")  # xvfb-run cannot bear its spaces
+    result = run(
+        *screen,
+        *temporary,
+        *command,
+        *script,
+        "--test-script=events.xml",
+        "--exit",
+        env=os.environ | variables,
+    )
+    assert "Traceback" not in result.stdout + result.stderr, result.stdout + result.stderr
+
+
+def viscosity(value):
+    return f"{FORM}/Viscosity/DoubleLineEdit0", "set_string", value
+
+
+def test_apply_live_field_change_stop_and_reload(here):
+    best = (f"{FORM}/Effort/ComboBox", "activated", "best")
+    events = [
+        *ADD_FILTER,
+        viscosity("0.5"),
+        best,
+        APPLY,
+        *WAIT,
+        viscosity("0.025"),
+        APPLY,
+        *WAIT,
+        STOP,
+        *WAIT,
+    ]
+    gui(WATCH + "Show(table_points())", events)
+    found = facts()
+    assert found["after_apply"] == "Starting..."  # Apply returned before any work was done
+    live = {nu for nu, state, status, field in found["seen"] if field and "left" in status}
+    assert live == {0.5, 0.025}
+    assert found["seen"][-1][:2] == [0.025, "done"]
+    assert "stopped by the user" in found["seen"][-1][2]
+    assert found["colour"] == ["POINTS", "velocity"]
+    eventually(lambda: not workers(), 20)
+
+    gui(WATCH + 'LoadState("state.pvsm")', WAIT)
+    reloaded = facts()
+    assert [state for _, state, _, _ in reloaded["seen"]] == ["done"]
+    assert reloaded["steps"] == found["steps"]
+
+
+def test_a_trace_from_the_gui_replays_in_pvpython(here):
+    record = """
+from paraview import smtrace
+from flowmend.paraview_plugin.reconstruct import Reconstruct
+smtrace.start_trace()
+reader = CSVReader(FileName=["probes.csv"])
+Show(TableToPoints(Input=reader, XColumn="x", YColumn="y", a2DPoints=1, registrationName="probes"))
+Reconstruct.Stop = lambda self: open("trace.txt", "w").write(smtrace.stop_trace())
+"""
+    quick = (f"{FORM}/Effort/ComboBox", "activated", "quick")
+    gui(record, [*ADD_FILTER, viscosity("0.025"), quick, APPLY, STOP])
+    trace = Path("trace.txt").read_text()
+    trace = trace[trace.index("# create a new 'Flowmend Reconstruct'") :]
+    script = write_script(
+        f"probes = table_points()\n{trace}\ntell(**summary(flowmendReconstruct1))"
+    )
+    run("xvfb-run", "-a", *FLOWMEND, "pvpython", script)
+    found = facts()
+    assert (found["viscosity"], found["probes"]) == ("0.025", "60")
+
+
+def test_install_serves_plain_paraview_and_can_be_undone(here):
+    home = {"HOME": str(here), "XDG_CONFIG_HOME": str(here / "config")}
+    said = cli("install", env=os.environ | home).stdout
+    written = [path for path in here.rglob("*") if path.is_file() and str(path) in said]
+    assert len(written) == 3
+    script = write_script(
+        "tell(shown=len(points(update(FlowmendReconstruct(Input=table_points(), Viscosity=1, Train=0)), 2)))"
+    )
+    for program in ("pvpython", "pvbatch"):
+        run(program, script, env=os.environ | home)
+        assert facts() == {"shown": 60}
+    (settings,) = here.glob("config/ParaView/*.ini")
+    settings.write_text(settings.read_text() + "\n[GeneralSettings]\nShowWelcomeDialog=false\n")
+    gui("Show(table_points())", ADD_FILTER, command=["paraview"], **home)
+
+    cli("install", "--undo", env=os.environ | home)
+    assert [path for path in written if path.exists()] == [settings]
+    assert 'name=\\"Flowmend' not in settings.read_text()
+    run("pvpython", script, env=os.environ | home, succeeds=False)

@@ -1,0 +1,106 @@
+"""Short trainings of the unsteady model on Taylor-Green vortices."""
+
+import numpy as np
+import pytest
+from support import SHARED, needs_shared, only, percent, read_csv, scattered, taylor_green
+
+import flowmend
+
+BOX = {"x": (0, 2 * np.pi), "y": (0, np.pi)}
+BOTH = ("viscosity", "convection")
+
+
+def samples(count=3000, duration=4.0, seed=0, **flow):
+    points = scattered(count, seed, **BOX, t=(0, duration))
+    return points | only(taylor_green(**points, **flow), "u", "v")
+
+
+@pytest.fixture(scope="module")
+def carried():
+    return flowmend.reconstruct(
+        samples(), identify=BOTH, steps=2500, pressure_origin=(1, 1), progress=False
+    )
+
+
+def test_both_coefficients_are_found_without_a_starting_value(carried):
+    assert carried.summary["viscosity"] == pytest.approx(0.05, rel=0.02)
+    assert carried.summary["convection"] == pytest.approx(1, rel=0.005)
+    assert carried.history["viscosity"][-1] == carried.summary["viscosity"]
+
+
+def test_pressure_has_one_reference_at_all_times(carried):
+    points = scattered(500, 1, x=(0.2, 6), y=(0.2, 3), t=(0.1, 3.9))
+    exact = taylor_green(**points)["p"] - taylor_green(1, 1, points["t"])["p"]
+    assert percent(carried.evaluate(points)["p"], exact) < 3
+
+
+def test_the_run_is_a_time_series_that_compares_with_itself(carried, here):
+    carried.save("run")
+    assert np.isnan(carried.evaluate([[1, 1, 5]])["u"][0])
+    series = flowmend.read("run/fields.pvd")
+    assert np.unique(series.point_data["t"]) == pytest.approx(carried.times)
+    assert flowmend.compare("run", "run/fields.pvd").errors["p"]["E2"] < 1e-3
+    with pytest.raises(flowmend.InputError, match="Give a time"):
+        carried.evaluate([[1, 1]])
+
+
+def test_at_rest_the_convection_hides_in_the_pressure():
+    run = flowmend.reconstruct(samples(stream=0), identify=BOTH, steps=2500, progress=False)
+    assert run.summary["undetermined"] == ["convection"]
+    assert run.summary["convection"] is None
+    assert run.summary["viscosity"] == pytest.approx(0.05, rel=0.03)
+    assert "p" not in run.evaluate([[1, 1, 1]])
+
+
+def test_fifty_periods_train_in_windows_that_share_the_viscosity():
+    duration, flow = 50 * 2 * np.pi, {"viscosity": 0.001}
+    run = flowmend.reconstruct(
+        samples(40_000, duration, **flow), identify="convection", steps=1200, progress=False, **flow
+    )
+    assert run.summary["windows"] > 10
+    assert run.summary["convection"] == pytest.approx(1, rel=0.01)
+    points = scattered(5000, 1, x=(0.2, 6), y=(0.2, 3), t=(1, duration - 1))
+    assert percent(run.evaluate(points)["v"], taylor_green(**points, **flow)["v"]) < 7
+
+
+def test_a_time_range_limits_the_run():
+    run = flowmend.reconstruct(
+        samples(), identify=BOTH, time_range=(1, 2), steps=100, progress=False
+    )
+    assert run.summary["times"] == pytest.approx([1, 2], abs=0.02)
+    assert run.summary["probes"]["used"] == pytest.approx(750, rel=0.15)
+
+
+def test_the_identification_papers_recipe_has_its_network(monkeypatch):
+    monkeypatch.setattr("flowmend.backend.recipes.IDENTIFICATION_POINTS", 200)
+    run = flowmend.reconstruct(
+        samples(300),
+        identify=BOTH,
+        recipe="identification-paper",
+        steps=200,
+        polish=50,
+        progress=False,
+    )
+    assert sum(layer.size for layer in run.solution.weights[0]) == 3062
+    assert run.history["loss"][-1] < 0.7 * run.history["loss"][0]
+
+
+@needs_shared
+def test_lift_and_drag_over_one_period_of_shedding(here):
+    dns = np.load(SHARED / "cases/cylinder/unsteady.npz")
+    t, y, x = np.meshgrid(dns["t"], dns["y"], dns["x"], indexing="ij")
+    flowmend.reconstruct(
+        {"x": x, "y": y, "t": t, "u": dns["u"], "v": dns["v"]},
+        "run",
+        wall=SHARED / "cases/cylinder/wall.csv",
+        viscosity=1 / 150,
+        probe_count=5000,
+        reference_speed=1,
+        reference_length=1,
+        reference_direction=0,
+        effort="quick",
+        progress=False,
+    )
+    forces = read_csv("run/forces.csv")
+    assert forces["Cd"].mean() == pytest.approx(1.4563, rel=0.03)
+    assert np.ptp(forces["Cl"]) / 2 == pytest.approx(0.5705, rel=0.06)
