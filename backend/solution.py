@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from flowmend.backend.devices import side_by_side
+from flowmend.backend.devices import choose_device, side_by_side
 from flowmend.backend.flow import Flow
 from flowmend.backend.helmholtz import Potential, fit_potential
 from flowmend.backend.network import Network, Weights
@@ -128,8 +128,11 @@ class Solution:
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
-        parts = side_by_side(passes, [padded[:1]])  # compiles once, before the threads start
-        parts += side_by_side(passes, [task for task in tasks if len(task)])
+        device = choose_device("cpu" if self.problem.settings.device == "cpu" else "auto")
+        parts = side_by_side(
+            passes, [padded[:1]], device=device
+        )  # compiles once, before the threads start
+        parts += side_by_side(passes, [task for task in tasks if len(task)], device=device)
         return {n: np.concatenate([part[n] for part in parts])[: len(points)] for n in parts[0]}
 
 

@@ -7,6 +7,9 @@ from flowmend.settings import Settings
 
 
 def thin(probes: Table, space: str, settings: Settings) -> Table:
+    if settings.probe_spacing or settings.probe_count:  # meshes repeat points on element edges
+        places = coordinates(probes, space + "t" * ("t" in probes))
+        probes = take(probes, np.sort(np.unique(places, axis=0, return_index=True)[1]))
     if settings.probe_spacing:
         probes = take(probes, _nearest_to_grid(coordinates(probes, space), settings.probe_spacing))
     if settings.probe_count:

@@ -124,8 +124,8 @@ def _head(path: Path) -> bytes:
 def _text_frames(lines: list[str], velocity: str | None) -> Iterator[meshio.Mesh]:
     start = next((i for i, line in enumerate(lines) if line.strip()), 0)
     first = lines[start].strip().strip('"').lower()
-    if first.startswith("#davis"):
-        yield davis.read_text(lines[start:])
+    if marked := [i for i, line in enumerate(lines[:100]) if line.lstrip('"').startswith("#DaVis")]:
+        yield davis.read_text(lines[marked[0] :])
     elif any(">>*DATA*<<" in line for line in lines[:100]):
         yield dantec.read_text(lines)
     elif first.startswith("pivlab") or any("vector type" in line.lower() for line in lines[:10]):

@@ -11,7 +11,7 @@ INTERPOLATED = 2
 
 
 def recognises(labels: list[str]) -> bool:
-    names = [label.lower() for label in labels]
+    names = [label.lower().strip("# ") for label in labels]
     return {"x", "y", "u", "v"} <= set(names) and ("flags" in names or "mask" in names)
 
 

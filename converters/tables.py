@@ -38,8 +38,8 @@ def _with_rows(
 ) -> Header | None:
     """Go on to the first row of numbers, and take the units from a row of units on the way."""
     for number, line in enumerate(lines[start : start + LONGEST_PREAMBLE], start):
-        row = text.cells(line.lstrip("#% "), separator)
-        commented = line.lstrip().startswith(text.COMMENTS)
+        commented = text.is_comment(line)
+        row = text.cells(line.lstrip("#% ") if commented else line, separator)
         if len(row) >= 2 and text.is_numeric(row) and not commented:
             return Header(labels, separator, number)
         if (
@@ -84,9 +84,7 @@ def read_columns(lines: list[str], header: Header) -> Table:
 
 def _numbered(lines: list[str], separator: str | None, column: int) -> list[int]:
     """A column of names, such as "wing" and "flap", as numbers in order of appearance."""
-    rows = (
-        text.cells(line, separator) for line in lines if not line.lstrip().startswith(text.COMMENTS)
-    )
+    rows = (text.cells(line, separator) for line in lines if not text.is_comment(line))
     number: dict[str, int] = {}
     return [number.setdefault(row[column].lower(), len(number)) for row in rows if any(row)]
 

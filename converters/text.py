@@ -10,7 +10,6 @@ import numpy as np
 from flowmend.errors import InputError
 
 SEPARATORS = ("\t", ";", ",", "|", None)  # None is any white space
-COMMENTS = ("#", "%")
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--", "#nv"}
 NUMBER = re.compile(r"(?i)[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)")
 
@@ -23,6 +22,11 @@ def read_lines(path: Path) -> list[str]:
             "Export it as CSV or Tecplot text, in UTF-8."
         )
     return text.split("\n")
+
+
+def is_comment(line: str) -> bool:
+    """A spreadsheet's #DIV/0! or #N/A is a value."""
+    return bool(re.match(r"\s*(?:%|#(?!N/A|NV|[A-Z/0]+[!?]))", line))
 
 
 def cells(line: str, separator: str | None) -> list[str]:
@@ -61,23 +65,21 @@ def numbers(
 ) -> np.ndarray:
     """The rows from line `first` on. Text is an error in `columns` (default: all), else NaN."""
     body = lines[first:]
-    start = next((line for line in body if line.strip() and not line.startswith(COMMENTS)), None)
+    start = next((line for line in body if line.strip() and not is_comment(line)), None)
     if start is None:
         raise InputError("It has no rows of data. Export it again.")
     if separator != "," and any("," in line for line in body):
         _refuse_mixed_marks(body, first)
         body = [line.replace(",", ".") for line in body]
     try:
-        return np.loadtxt(
-            body, delimiter=separator, comments="#" * (separator is None) or None, ndmin=2
-        )
+        return np.loadtxt(body, delimiter=separator, comments=None, ndmin=2)
     except ValueError:
         return _untidy_numbers(body, first, separator, columns)
 
 
 def _refuse_mixed_marks(body: list[str], first: int) -> None:
     """Beside decimal points, a comma groups thousands or is a mistake."""
-    text = "\n".join(line for line in body if not line.startswith(COMMENTS))
+    text = "\n".join(line for line in body if not is_comment(line))
     comma = re.search(r"(?<![\w.])[\d.]*\d,\d[\d.]*(?![^\WeE])", text)
     if comma and "." in text and re.search(r"(?<![\w.])\d+\.\d+(?:[eE][-+]?\d+)?(?![\w.])", text):
         raise InputError(
@@ -92,7 +94,7 @@ def _untidy_numbers(
     rows: list[list[float]] = []
     for number, line in enumerate(body, first + 1):
         row = cells(line, separator)
-        if not any(row) or (line.lstrip().startswith(COMMENTS) and row[0].lower() not in MISSING):
+        if not any(row) or is_comment(line):
             continue
         width = len(rows[0]) if rows else len(row)
         if len(row) < width or any(row[width:]):

@@ -1,24 +1,19 @@
 """From the user's files or arrays to a problem for the backend."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
 
-import meshio
 import numpy as np
 
 from flowmend.backend.problem import Problem, pose
-from flowmend.converters import walls
-from flowmend.converters.formats import blaming
 from flowmend.converters.meshes import Table, table_of
-from flowmend.converters.series import Paths, as_paths
+from flowmend.converters.series import Paths
 from flowmend.converters.units import require_consistent
 from flowmend.errors import InputError
-from flowmend.files import Source, files_of, mesh_of
+from flowmend.files import Source, mesh_of
+from flowmend.geometry import Geometry, Walls
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
-Walls: TypeAlias = Source | np.ndarray | Sequence[np.ndarray]
 MOST_DENSITY_SPREAD = 0.02
 
 
@@ -48,10 +43,11 @@ def prepare(
     if settings.viscosity is None and "viscosity" not in settings.identify:
         settings = replace(settings, viscosity=field.info.get("viscosity"))
 
-    outlines = _outlines(wall, field, mesh, plane, reading)
+    geometry = Geometry(field, plane, settings, reading)
+    outlines = geometry.outlines(wall, mesh)
     taps = None
     if pressure is not None:
-        tap_mesh = _beside(pressure, field, None, reading, "pressure taps")
+        tap_mesh = geometry.read(pressure, "pressure taps")
         taps = plane.flatten(table_of(tap_mesh))
         settings = _with_pressure_unit(settings, taps, tap_mesh.info["units"].get("p"))
         taps["p"] = taps["p" if "p" in taps else "Cp"] * pressure_factor(settings)
@@ -96,64 +92,3 @@ def pressure_factor(settings: Settings) -> float:
             raise InputError("Pressures as Cp need the free-stream speed (--reference-speed).")
         return settings.reference_speed**2 / 2
     return 1.0
-
-
-def _beside(
-    source: Source, field: meshio.Mesh, mesh: Paths | None, reading: Reading, what: str
-) -> meshio.Mesh:
-    """A file of positions that goes with the data."""
-    found = mesh_of(
-        source, mesh, Reading(length_unit=reading.wall_unit, flip_y=reading.flip_y), as_listed=True
-    )
-    unit = found.info["units"].get("x")
-    if unit == "px" and reading.pixel_scale:
-        found = mesh_of(found, None, Reading(pixel_scale=reading.pixel_scale))
-    elif unit not in (None, "m") or (unit is None and field.info["to_metres"] != 1):
-        raise InputError(
-            f"The data's positions were converted to metres, but the {what} state no unit that "
-            "can be. Give theirs (--wall-unit)."
-        )
-    elif found.info["to_metres"] != 1 and "x" not in field.info["units"]:
-        raise InputError(
-            f"The {what} were converted to metres, but the data state no units. "
-            "Give theirs (--length-unit and --velocity-unit)."
-        )
-    return found
-
-
-def _outlines(
-    wall: Any, field: meshio.Mesh, mesh: Paths | None, plane: Plane, reading: Reading
-) -> list[np.ndarray]:
-    holes = (
-        walls.holes(plane.flatten(table_of(field)), field.cells) if reading.holes_are_walls else []
-    )
-    if wall is None:
-        return holes or _session_walls(field, plane, reading)
-    if isinstance(wall, np.ndarray) or (
-        isinstance(wall, list | tuple) and wall and np.ndim(wall[0]) == 1
-    ):
-        wall = [wall]
-    if isinstance(wall, list | tuple) and all(np.ndim(line) == 2 for line in wall):
-        sources: list[Source] = [
-            {"x": np.asarray(line)[:, 0], "y": np.asarray(line)[:, 1]} for line in wall
-        ]
-    else:
-        sources = [*files_of(wall)] or [wall]
-    found = [_beside(source, field, mesh, reading, "walls") for source in sources]
-    return holes + [
-        line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)
-    ]
-
-
-def _session_walls(field: meshio.Mesh, plane: Plane, reading: Reading) -> list[np.ndarray]:
-    if "source" not in field.info:
-        return []
-    from flowmend.converters import nektar
-
-    path, meshes = field.info["source"]
-    with blaming(path):
-        found = nektar.walls(path, as_paths(meshes))
-    found = [mesh_of(own, None, replace(reading, average=False, velocity=None)) for own in found]
-    return [
-        line for own in found for line in walls.outlines(plane.flatten(table_of(own)), own.cells)
-    ]

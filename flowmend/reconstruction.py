@@ -12,7 +12,8 @@ from tqdm import tqdm
 from flowmend.backend.training import Progress, Report, train
 from flowmend.converters.series import Paths
 from flowmend.files import Source
-from flowmend.inputs import Walls, prepare
+from flowmend.geometry import Walls
+from flowmend.inputs import prepare
 from flowmend.run import Run, load
 from flowmend.settings import split_options
 from flowmend.storage import check_destination

@@ -18,6 +18,7 @@ from flowmend.backend.solution import Solution
 from flowmend.backend.surface import Surface, surfaces
 from flowmend.converters import tables, writers
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
+from flowmend.converters.names import parse_label
 from flowmend.converters.series import Paths
 from flowmend.errors import InputError
 from flowmend.files import Source, mesh_of
@@ -52,6 +53,8 @@ class Run:
         target = self.target(at, mesh)
         places = {name: c for name, c in table_of(target).items() if name in ("x", "y", "z", "t")}
         flat = dict(self.plane.flatten(places))
+        if target.info.get("format") == "csv":  # a table keeps its other columns, such as numbers
+            places |= {k: c for k, c in table_of(target).items() if not parse_label(k).name}
         if self.unsteady and (time is not None or "t" not in flat):
             time = target.info.get("time") if time is None else time
             if time is None:

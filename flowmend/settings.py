@@ -78,6 +78,16 @@ class Settings(_Checked):
     probe_count: int | None = _setting(
         None, "Use only this many points, chosen at random.", kind=int, positive=True
     )
+    holes_are_walls: bool = _setting(
+        False, "The holes in the data's mesh are solid bodies.", kind=bool, basic=True, trains=False
+    )
+    wall_unit: str | None = _setting(
+        None,
+        "Unit of the positions of walls and taps, if their files state none.",
+        kind=str,
+        choices=LENGTH_UNITS,
+        trains=False,
+    )
     identify: Sequence[str] = _setting(
         (),
         "Coefficients of the unsteady equations to find from the data.",
@@ -200,20 +210,11 @@ class Reading(_Checked):
         kind=str,
         basic=True,
     )
-    holes_are_walls: bool = _setting(
-        False, "The holes in the data's mesh are solid bodies.", kind=bool, basic=True
-    )
     length_unit: str | None = _setting(
         None, "Unit of the positions, if the file states none.", kind=str, choices=LENGTH_UNITS
     )
     velocity_unit: str | None = _setting(
         None, "Unit of the velocities, if the file states none.", kind=str, choices=SPEED_UNITS
-    )
-    wall_unit: str | None = _setting(
-        None,
-        "Unit of the positions of walls and taps, if their files state none.",
-        kind=str,
-        choices=LENGTH_UNITS,
     )
     pixel_scale: float | None = _setting(None, "Metres per pixel.", positive=True)
     pulse_separation: float | None = _setting(

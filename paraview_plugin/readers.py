@@ -15,9 +15,7 @@ from flowmend.settings import Reading
 
 FILE_PORTS = {"Field": GRID}
 EXTENSIONS = "vec v3d vc7 dat txt mat nc fld chk his pts"
-READING = [
-    f.name for f in fields(Reading) if f.name not in ("velocity", "holes_are_walls", "wall_unit")
-]
+READING = [f.name for f in fields(Reading) if f.name != "velocity"]
 FILE_PANEL = "".join(
     [
         properties.element(

@@ -109,14 +109,20 @@ from flowmend.paraview_plugin.reconstruct import Reconstruct
 smtrace.start_trace()
 reader = CSVReader(FileName=["probes.csv"])
 Show(TableToPoints(Input=reader, XColumn="x", YColumn="y", a2DPoints=1, registrationName="probes"))
-Reconstruct.Stop = lambda self: open("trace.txt", "w").write(smtrace.stop_trace())
+
+def end_trace(self):
+    with open("trace.txt", "w") as file:
+        file.write(smtrace.get_current_trace_output())
+    return False
+
+Reconstruct.GetNeedsUpdate = end_trace
 """
     quick = (f"{FORM}/Effort/ComboBox", "activated", "quick")
-    gui(record, [*ADD_FILTER, viscosity("0.025"), quick, APPLY, STOP])
+    gui(record, [*ADD_FILTER, viscosity("0.025"), quick, APPLY, *WAIT[:20]])
     trace = Path("trace.txt").read_text()
     trace = trace[trace.index("# create a new 'Flowmend Reconstruct'") :]
     script = write_script(
-        f"probes = table_points()\n{trace}\ntell(**summary(flowmendReconstruct1))"
+        f"probes, renderView1 = table_points(), CreateRenderView()\n{trace}\ntell(**summary(flowmendReconstruct1))"
     )
     run("xvfb-run", "-a", *FLOWMEND, "pvpython", script)
     found = facts()
@@ -135,7 +141,9 @@ def test_install_serves_plain_paraview_and_can_be_undone(here):
         run(program, script, env=os.environ | home)
         assert facts() == {"shown": 60}
     (settings,) = here.glob("config/ParaView/*.ini")
-    settings.write_text(settings.read_text() + "\n[GeneralSettings]\nShowWelcomeDialog=false\n")
+    settings.write_text(
+        settings.read_text() + "\n[General]\nGeneralSettings.ShowWelcomeDialog=false\n"
+    )
     gui("Show(table_points())", ADD_FILTER, command=["paraview"], **home)
 
     cli("install", "--undo", env=os.environ | home)

@@ -248,10 +248,10 @@ def test_two_jobs_of_two_filters_do_not_disturb_each_other(here):
 
 def test_pvbatch_on_two_ranks_trains_once_on_all_probes(here):
     script = write_script("""
-        plane = Plane(XResolution=9, YResolution=9)
+        plane = Wavelet(WholeExtent=[0, 9, 0, 9, 0, 0])
         stream = Calculator(Input=plane, ResultArrayName="U", Function="iHat + coordsX*jHat")
         flow = update(FlowmendReconstruct(Input=stream, Viscosity=0.1, Steps=100, Resolution=9))
-        tell(local=len(points(stream)), probes=points(flow, 2), grid=flow.GetDataInformation().GetNumberOfPoints())
+        tell(local=data(stream).GetNumberOfPoints(), probes=points(flow, 2), grid=flow.GetDataInformation().GetNumberOfPoints())
         tell(workers=len([name for name in os.listdir("scratch") if name.startswith("flowmend-")]))
     """)
     mpi = [
