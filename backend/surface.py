@@ -6,12 +6,15 @@ from itertools import pairwise
 import numpy as np
 import shapely
 from jax import Array
+from scipy.spatial import KDTree
 
 from flowmend.backend.domain import Wall
 from flowmend.backend.flow import Flow
+from flowmend.backend.scales import coordinates
 from flowmend.backend.solution import Solution
 
 SPACING = 0.01  # of the length scale: the longest step along a wall
+LAMINAR_REYNOLDS = 1000  # on the length scale
 WEAKEST_LOBE = 0.005  # of the largest friction: a sign change that leads to less is noise
 
 
@@ -22,6 +25,7 @@ class Surface:
     wall: Wall
     friction: np.ndarray  # the fluid's pull in the wall's direction
     pressure: np.ndarray
+    resolved: bool = True  # whether the reconstruction has the wall layer
 
     def loads(self, centre: np.ndarray) -> dict[str, np.ndarray]:
         """Forces, and the anticlockwise moment about `centre`, per unit span and density."""
@@ -73,13 +77,26 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
         for name in ("vorticity", problem.model.pressure_name)
     )
     friction, pressure = -solution.viscosity * vorticity, pressure + solution.pressure_shift
-    if problem.model.pressure_name != "p" and not problem.tapped:
+    resolved = _layer_is_resolved(solution, wall)
+    if problem.model.pressure_name != "p" and not resolved:
+        pressure = np.full_like(pressure, np.nan)
+    elif problem.model.pressure_name != "p" and not problem.tapped:
         pressure = pressure.mean() + _pressure_from_vorticity_flux(solution, wall)[None]
-    if "viscosity" in solution.undetermined:
+    if "viscosity" in solution.undetermined or not resolved:
         friction = np.full_like(friction, np.nan)
     if "convection" in solution.undetermined:
         pressure = np.full_like(pressure, np.nan)
-    return Surface(wall, friction, pressure)
+    return Surface(wall, friction, pressure, resolved)
+
+
+def _layer_is_resolved(solution: Solution, wall: Wall) -> bool:
+    """A thick laminar layer follows from the equations. A thinner one needs probes inside it."""
+    problem = solution.problem
+    reynolds = problem.scales.unit("viscosity") / solution.viscosity
+    if reynolds <= LAMINAR_REYNOLDS:
+        return True
+    gaps = KDTree(coordinates(problem.probes, problem.space)).query(wall.points)[0]
+    return bool(np.quantile(gaps, 0.9) <= problem.scales.length / np.sqrt(reynolds))
 
 
 def _pressure_from_vorticity_flux(solution: Solution, wall: Wall) -> np.ndarray:

@@ -203,6 +203,7 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
     for name, array in mesh.point_data.items():
         _add(data.GetPointData(), name, array)
     data.GetPointData().SetActiveVectors("velocity")
+    data.GetPointData().SetActiveScalars("velocity")  # ParaView colours by it
     if mesh.info.get("blanked"):
         _add(
             data.GetPointData(),

@@ -67,6 +67,7 @@ def _wall(run: "Run", surface: Surface) -> dict[str, Any]:
     wall = surface.wall
     loads = {name: load.mean(0) for name, load in run.loads(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
+    description["layer_resolved"] = surface.resolved
     return (
         description
         | loads
@@ -105,6 +106,8 @@ def headlines(summary: dict[str, Any]) -> dict[str, str]:
     for name in ("force", "force_N_per_m", "Cd", "Cl"):
         if None not in (values := np.ravel(summary.get(name, [None]))):
             lines[name] = ", ".join(f"{value:.4g}" for value in values)
+    if not all(wall["layer_resolved"] for wall in summary["walls"]):
+        lines["walls"] = "no friction or total force: the probes do not resolve the wall layer"
     lines["pressure"] = summary["pressure_reference"]
     lines["training"] = (
         f"{summary['seconds']:.0f} s on the {summary['device']}; {summary['stop_reason']}"

@@ -15,7 +15,7 @@ PORTS = {"Errors": GRID, "Norms": TABLE, "Progress": TABLE}
 PANEL = "".join(
     [
         properties.source("Input", 0, "The Field of a Flowmend reconstruction.", optional=False),
-        properties.source("Reference", 1, "The true flow, such as a DNS.", optional=False),
+        properties.source("Reference", 1, "The true flow, such as a DNS."),
         properties.setting("bounds", basic=True, help="The box to compare in."),
         properties.button(
             "SideBySide", "Show reference, reconstruction and error in a new layout.", basic=True
@@ -30,13 +30,16 @@ HINTS = '<View type="None" port="1"/><OutputPort index="2" name="Progress" type=
 class Compare(Algorithm):
     service = "compare"
     ports = PORTS
-    required_inputs = 2
+    required_inputs, optional_inputs = 1, 1
 
     def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
-        self.times = list(inputs[1].GetInformationObject(0).Get(Pipeline.TIME_STEPS()) or ())
+        reference = inputs[1].GetInformationObject(0)
+        self.times = list((reference and reference.Get(Pipeline.TIME_STEPS())) or ())
         return super().RequestInformation(request, inputs, outputs)
 
     def execute(self, request: Any, inputs: Any, time: float | None) -> None:
+        if not inputs[1].GetNumberOfInformationObjects():
+            raise InputError("There is nothing to compare with. Choose the Reference.")
         field, reference = (vtkDataObject.GetData(inputs[port], 0) for port in (0, 1))
         bundle = datasets.gathered(reference)
         if not datasets.is_first_rank():

@@ -26,7 +26,8 @@ def follow(reconstruction: Any, first: bool) -> None:
 
 
 def _as_marks(display: Any) -> None:
-    display.PointSize, display.LineWidth = 5, 2
+    few = display.Input.GetDataInformation().GetNumberOfPoints() <= 400
+    display.PointSize, display.LineWidth = 5 if few else 1, 2
     display.AmbientColor = display.DiffuseColor = [0, 0, 0]
 
 

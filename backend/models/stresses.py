@@ -48,7 +48,7 @@ class Stresses(Model):
         curvature = jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)])
         return (
             2e-3 * jnp.trace(tau.value)
-            + 1.5e-4 * squared(curvature)
+            + 5e-5 * squared(curvature)
             + 3 * upstream * squared(tau.divergence)
             + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
         )
