@@ -20,7 +20,6 @@ T = TypeVar("T")
 
 CONDITIONS = ("data", "taps", "wall_normal", "wall_tangential", "wall_closure", "inlet", "prior")
 DATA_WEIGHT_TIMES_VARIANCE = 0.1
-STARTING_DATA_WEIGHT = 100.0
 
 
 class Parameters(NamedTuple):
@@ -66,12 +65,8 @@ class Loss:
         terms |= at(points, lambda flow: self._measurements(flow, batch))
         if self.steady_inlet and len(batch.inlet.points):
             terms["inlet"] = squared(at(batch.inlet.points, self.model.inlet_residual)).mean()
-        if (
-            self.priors
-            and self.regime.free_stream
-            and not self.regime.dense
-            and len(batch.inlet.points)
-        ):
+        sparse_wake = self.regime.free_stream and not self.regime.dense
+        if sparse_wake and len(batch.inlet.points):
             # Few probes let the network invent shear layers ahead of a blunt body. So in a free
             # stream no vorticity enters, unless the probes insist.
             entering = at(batch.inlet.points, lambda flow: squared(flow.vorticity.value))
@@ -142,7 +137,8 @@ class Loss:
         settled = 1 / (1 / tuning.heaviest_data_weight + variance / DATA_WEIGHT_TIMES_VARIANCE)
         # An early misfit is not noise. Trusting it would let the network give up on the data.
         data = (
-            settled ** (1 - early) * min(STARTING_DATA_WEIGHT, tuning.heaviest_data_weight) ** early
+            settled ** (1 - early)
+            * min(tuning.first_data_weight, tuning.heaviest_data_weight) ** early
         )
         wall = jnp.maximum(0.3 * data, 10)
         return {

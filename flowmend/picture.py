@@ -63,6 +63,7 @@ def draw_summary(run: "Run", path: Path) -> None:
     for name in ("misfit", "residual") if run.history else ():
         panels[5].semilogy(run.history["step"], run.history[name], label=name)
         panels[5].legend()
+    panels[5].locator_params("x", nbins=4)
     panels[5].set(title="training", xlabel="step")
     when = "" if time is None else f", t = {time:.4g}"
     figure.suptitle(f"{run.summary['model']} model, {run.summary['probes']['used']} probes{when}")

@@ -107,6 +107,10 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         return 1
 
     def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
+        self._advertise_times(outputs)
+        return 1
+
+    def _advertise_times(self, outputs: Any) -> None:
         for port in range(len(self.ports)):
             info = outputs.GetInformationObject(port)
             for key in (Pipeline.TIME_STEPS(), Pipeline.TIME_RANGE(), Pipeline.WHOLE_EXTENT()):
@@ -114,7 +118,6 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
             if len(self.times) > 1:
                 info.Set(Pipeline.TIME_STEPS(), self.times, len(self.times))
                 info.Set(Pipeline.TIME_RANGE(), [self.times[0], self.times[-1]], 2)
-        return 1
 
     def RequestData(self, request: Any, inputs: Any, outputs: Any) -> int:
         # Only the port that asked knows the time; the others' is stale.
@@ -131,6 +134,7 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
             self.forget(str(error), "failed")
         if request.Has(Pipeline.CONTINUE_EXECUTING()):
             return 1
+        self._advertise_times(outputs)  # those of a table with a column t are known only now
         results = dict(self.results)
         if datasets.is_first_rank():
             results["Progress"] = datasets.table({"Text": [host.wrapped(self.GetStatus())]})

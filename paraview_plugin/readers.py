@@ -50,6 +50,11 @@ RUN_PANEL = "".join(
 )
 
 
+def _saved(files: list[str]) -> list[float]:
+    """In the request, this makes File > Reload Files read a changed file again."""
+    return [os.path.getmtime(file) for file in files if os.path.exists(file)]
+
+
 class Reader(Algorithm):
     def RequestInformation(self, request: Any, inputs: Any, outputs: Any) -> int:
         """The times must be known now, and only the worker can tell them."""
@@ -80,7 +85,7 @@ class FileReader(Reader):
             "options": properties.chosen_options(self.values, READING),
         }
         index = 0 if time is None else max(bisect_right(self.times, time + 1e-9 * abs(time)) - 1, 0)
-        self.ask({"job": job, "index": index})
+        self.ask({"job": {**job, "saved": _saved(files + meshes)}, "index": index})
         if "file" in self.reply:
             self.results = {"Field": datasets.read(Path(self.reply["file"]))}
 
@@ -92,5 +97,9 @@ class RunReader(Reader):
     def execute(self, request: Any, inputs: Any, time: float | None) -> None:
         if datasets.is_first_rank() and self.values.get("FileName"):
             options = properties.chosen_options(self.values, SHOWING)
-            job = {"run": os.path.abspath(self.values["FileName"]), "options": options}
+            job = {
+                "run": os.path.abspath(self.values["FileName"]),
+                "options": options,
+                "saved": _saved([self.values["FileName"]]),
+            }
             self.ask({"job": job, "view": {"time": time if self.times else None, "mesh": None}})

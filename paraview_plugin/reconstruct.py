@@ -100,14 +100,12 @@ class Reconstruct(Algorithm):
             if info is not None and info.Has(Pipeline.WHOLE_EXTENT()):
                 info.Set(Pipeline.UPDATE_EXTENT(), info.Get(Pipeline.WHOLE_EXTENT()), 6)
             if info is not None and info.Has(Pipeline.TIME_STEPS()):
-                # Stay on one time, so that moving the slider reads nothing again.
-                times = (self._wanted_times() if not port else []) or info.Get(
-                    Pipeline.TIME_STEPS()
-                )[:1]
-                gathering = not port and self._stamps.get("Input") != self._stamp(0)
-                info.Set(
-                    Pipeline.UPDATE_TIME_STEP(), times[len(self._snapshots) if gathering else -1]
-                )
+                info.Set(Pipeline.UPDATE_TIME_STEP(), info.Get(Pipeline.TIME_STEPS())[0])
+        if times := self._wanted_times():
+            # Once gathered, stay on the last time, so that moving the slider reads nothing again.
+            gathering = self._stamps.get("Input") != self._stamp(0)
+            time = times[len(self._snapshots) if gathering else -1]
+            inputs[0].GetInformationObject(0).Set(Pipeline.UPDATE_TIME_STEP(), time)
         return 1
 
     def execute(self, request: Any, inputs: Any, time: float | None) -> None:

@@ -26,6 +26,7 @@ class Tuning(NamedTuple):
     wavenumber: float
     momentum_weight: float
     heaviest_data_weight: float
+    first_data_weight: float = 100.0
 
 
 class Model(ABC):

@@ -36,6 +36,7 @@ class Stresses(Model):
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
             heaviest_data_weight=30_000.0 if regime.dense else 100.0,
+            first_data_weight=100.0 if regime.dense else 10.0,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:

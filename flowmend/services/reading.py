@@ -22,11 +22,10 @@ class Service:
             self._job = {}
             self._open(job)
             self._job = job
-        index = request["index"]
+        index = min(request["index"], len(self._times) - 1)
         if index not in self._converted:
-            self._converted = {
-                index: self._convert(job, expand(job["files"])[index : index + 1])[0][1]
-            }
+            file = expand(job["files"])[index]
+            self._converted[index] = self._convert(job, [file])[0][1]
         self._channel.reply("done", "Read.", file=self._converted[index], times=self._times)
 
     def _open(self, job: dict[str, Any]) -> None:
