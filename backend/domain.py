@@ -148,8 +148,8 @@ def _line(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineStr
     gap = np.linalg.norm(points[-1] - points[0])
     if len(points) > 3 and gap <= min(tolerance, 0.1 * steps.max()):
         points[-1] = points[0]
-    elif len(points) > 3 and gap <= 1.01 * steps.max() and gap <= steps.sum() / 2.5:
-        points = np.vstack([points, points[0]])  # an outline that omits its closing point
+    elif len(points) > 8 and gap <= min(1.01 * steps.max(), steps.sum() / 8):
+        points = np.vstack([points, points[0]])  # it omits its closing point; a U stays open
     line = shapely.LineString(points)
     if not line.is_simple:
         raise InputError(
@@ -222,7 +222,7 @@ def _check_thin_walls(
         cut_off = sum(shapely.contains_xy(part, *probes.T).sum() for part in behind)
         if (
             not barrier.is_closed
-            and cut_off > 0.1 * len(probes)
+            and cut_off > 0.02 * len(probes)
             and barrier.length > 1.01 * line.length
         ):
             raise InputError(

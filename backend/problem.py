@@ -67,6 +67,7 @@ def pose(
     moving = np.nan_to_num(velocities(probes, SPACE)).any(1)  # solids are often saved as zeros
     if not moving.any():
         raise InputError("The velocity is zero at every probe. Check which arrays were chosen.")
+    _refuse_placeholders(velocities(probes, SPACE)[moving])
     domain = build_domain(bounds, outlines, points[moving])
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
@@ -110,6 +111,16 @@ def _valid(probes: Table) -> Table:
             "that the probes hit the mesh that they sample."
         )
     return take(probes, valid)
+
+
+def _refuse_placeholders(velocity: np.ndarray) -> None:
+    sizes = np.nanmax(abs(velocity), axis=1)
+    usual = np.quantile(sizes, 0.9, method="lower")
+    if sizes.max() > 500 * usual:
+        raise InputError(
+            f"A velocity of {sizes.max():.4g} stands among ones of up to {usual:.3g}. If it marks "
+            "a missing value, leave those cells empty, or set a column `valid` to 0 there."
+        )
 
 
 def _model(probes: Table, settings: Settings) -> Model:

@@ -174,8 +174,8 @@ class _Training:
         mean = {name: float(np.mean([own[name] for own in terms])) for name in terms[0]}
         if not np.isfinite(mean["loss"]):
             raise TrainingError(
-                f"The loss became {mean['loss']} by step {self.step}. Look for placeholder values "
-                "such as 1e30 in the data, and check that the viscosity is in the data's units."
+                f"The loss became {mean['loss']} by step {self.step}. Check that the "
+                "viscosity, stresses and pressures are in the units of the velocity."
             )
         scales, coefficients = self.problem.scales, self._coefficients()
         momentum = sum(mean[f"momentum_{axis}"] for axis in self.problem.space)

@@ -54,6 +54,11 @@ def test_a_channel_with_two_bodies_and_walls_that_run_past_the_bounds():
     assert domain.walls[0].arc[-1] == pytest.approx(4, abs=1e-3)
 
 
+def test_three_sides_of_a_cavity_leave_the_fourth_open():
+    domain = build_domain(BOX, [np.array([[-2, 2], [-2, -2], [2, -2], [2, 2.0]])], EVERYWHERE)
+    assert [wall.arc[-1] for wall in domain.walls] == pytest.approx([12])
+
+
 def test_a_body_that_the_bounds_cut():
     domain = build_domain(BOX, [circle(1, (0, -2))], EVERYWHERE)
     assert contains(domain, (0, -1.5), (0, 0)) == [False, True]
@@ -84,6 +89,7 @@ def test_points_within_the_tolerance_belong_to_the_flow():
         (circle(500), "same units"),
         (circle(5e-4), "same units"),
         ([[-1, 0], [1, 0]], "probes on both sides"),
+        ([[0, 0], [1, 0], [1, 1], [0, 1]], "repeating the first point"),
         ([[0, 0], [0, 0]], "two different points"),
     ],
 )
