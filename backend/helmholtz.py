@@ -4,6 +4,7 @@ That φ is the one whose gradient is nearest to f over the fluid, so a least-squ
 and the boundary condition follows by itself.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 from scipy.interpolate import NdBSpline
 from scipy.sparse.linalg import spsolve
 
-CELLS = 800
+CELLS = 2000
 DEGREE = 3
 
 
@@ -25,20 +26,34 @@ class Potential:
         )
 
 
-def fit_potential(bounds: np.ndarray, points: np.ndarray, field: np.ndarray) -> Potential:
-    """`points` are spread evenly over the fluid; `field` has one row per axis."""
+def fit_potential(bounds: np.ndarray, field_at: Callable[[np.ndarray], np.ndarray]) -> Potential:
+    """`field_at` gives one row per axis, and NaN at points that are not in the fluid."""
     sides = np.ptp(bounds, axis=1)
     counts = np.ceil(sides / (sides.prod() / CELLS) ** (1 / len(sides))).astype(int)
     knots = tuple(
         low + side / count * np.arange(-DEGREE, count + DEGREE + 1)
         for low, side, count in zip(bounds[:, 0], sides, counts, strict=True)
     )
-    slopes = sparse.vstack([_slope(knots, points, axis) for axis in range(len(sides))]).tocsr()
+    points, weights = _gauss_points([t[DEGREE:-DEGREE] for t in knots])
+    field = field_at(points)
+    wet = np.isfinite(field).all(0)
+    root = np.tile(np.sqrt(weights[wet]), len(sides))
+    slopes = sparse.vstack([_slope(knots, points[wet], axis) for axis in range(len(sides))])
+    slopes = sparse.diags_array(root) @ slopes
     normal = slopes.T @ slopes
     # Fixes the constant, and the coefficients that lie wholly inside a solid.
     normal += 1e-9 * normal.diagonal().max() * sparse.eye_array(normal.shape[0])
-    coefficients = spsolve(normal.tocsc(), slopes.T @ field.ravel())
+    coefficients = spsolve(normal.tocsc(), slopes.T @ (root * field[:, wet].ravel()))
     return Potential(NdBSpline(knots, coefficients.reshape(counts + DEGREE), DEGREE))
+
+
+def _gauss_points(edges: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Scattered points would leave a quadrature error, which shows as ripples in the gradient."""
+    nodes, weights = np.polynomial.legendre.leggauss(DEGREE)
+    places = [(e[:-1, None] + np.diff(e)[:, None] * (nodes + 1) / 2).ravel() for e in edges]
+    shares = [np.tile(weights, len(e) - 1) for e in edges]
+    points = np.column_stack([axis.ravel() for axis in np.meshgrid(*places)])
+    return points, np.prod(np.meshgrid(*shares), axis=0).ravel()
 
 
 def _slope(knots: tuple[np.ndarray, ...], points: np.ndarray, axis: int) -> sparse.csr_array:
@@ -52,6 +67,6 @@ def _slope(knots: tuple[np.ndarray, ...], points: np.ndarray, axis: int) -> spar
             t[1] - t[0]
         )
         difference = sparse.kron(difference, step if i == axis else sparse.eye_array(size))
-    basis = NdBSpline.design_matrix(np.ascontiguousarray(points), lower, degrees)
+    basis = NdBSpline.design_matrix(points, lower, degrees)
     basis.resize(len(points), difference.shape[0])
     return basis @ difference

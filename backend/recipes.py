@@ -81,7 +81,7 @@ def _flowmend(problem: Problem) -> Recipe:
         Batches(tuning.collocation, probes=64 if count <= 64 else 256, wall=64),
         weighting="noise",
         published=False,
-        replicas=2 if len(problem.windows) == 1 else 1,
+        replicas=tuning.replicas if len(problem.windows) == 1 else 1,
         regime=regime,
     )
 

@@ -13,7 +13,6 @@ from flowmend.backend.flow import Flow
 from flowmend.backend.helmholtz import Potential, fit_potential
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.problem import Problem
-from flowmend.backend.sampling import fluid_points
 from flowmend.backend.scales import Table
 
 Derive = Callable[[Flow], dict[str, Array]]
@@ -97,11 +96,11 @@ class Solution:
 
     @cached_property
     def _potential(self) -> Potential:
-        problem = self.problem
-        points = fluid_points(problem, 16_384, np.random.default_rng(0))[:, :-1]
-        found = self.derived(points, problem.model.fields)
-        forcing = np.stack([found[f"f_{axis}"] for axis in problem.space])
-        return fit_potential(problem.domain.bounds, points, forcing)
+        def forcing(points: np.ndarray) -> np.ndarray:
+            found = self.fields(points, solenoidal=False)
+            return np.stack([found[f"f_{axis}"] for axis in self.problem.space])
+
+        return fit_potential(self.problem.domain.bounds, forcing)
 
     def _shares(self, points: np.ndarray) -> np.ndarray:
         """Weights that sum to 1 at each point, and hand over smoothly between windows."""

@@ -4,7 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import centred, kovasznay, percent, scattered, taylor_green
+from support import kovasznay, percent, scattered, taylor_green
 from test_derivatives import nested
 
 from flowmend.backend.flow import Flow
@@ -103,13 +103,15 @@ def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
 
 
 def test_the_potential_part_leaves_a_field_that_is_tangent_to_the_bounds():
-    x, y = scattered(200_000, x=(0, np.pi), y=(0, np.pi)).values()
-    vortex = np.array([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)])
-    gradient = np.array([2 * x * y, x**2])
-    points = np.column_stack([x, y])
-    potential = fit_potential(np.array([[0, np.pi]] * 2), points, vortex + gradient)
-    assert percent(vortex + gradient - potential.gradient(points), vortex) < 10
-    assert percent(centred(potential.spline(points)), centred(x**2 * y)) < 0.2
+    def vortex(x, y):
+        return np.array([np.sin(x) * np.cos(y), -np.cos(x) * np.sin(y)])
+
+    def whole(x, y):
+        return vortex(x, y) + np.array([2 * x * y, x**2])
+
+    potential = fit_potential(np.array([[0, np.pi]] * 2), lambda points: whole(*points.T))
+    x, y = scattered(500, x=(0, np.pi), y=(0, np.pi)).values()
+    assert percent(whole(x, y) - potential.gradient(np.column_stack([x, y])), vortex(x, y)) < 0.01
 
 
 def test_dynamic_weights_follow_each_terms_share_of_the_equations_loss():

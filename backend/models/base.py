@@ -27,6 +27,7 @@ class Tuning(NamedTuple):
     momentum_weight: float
     heaviest_data_weight: float
     first_data_weight: float = 100.0
+    replicas: int = 2
 
 
 class Model(ABC):
