@@ -28,6 +28,7 @@ def follow(reconstruction: Any, first: bool) -> None:
 def _as_marks(display: Any) -> None:
     few = display.Input.GetDataInformation().GetNumberOfPoints() <= 400
     display.PointSize, display.LineWidth = 5 if few else 1, 2
+    display.ColorArrayName = ["POINTS", ""]
     display.AmbientColor = display.DiffuseColor = [0, 0, 0]
 
 

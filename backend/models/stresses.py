@@ -35,7 +35,7 @@ class Stresses(Model):
             collocation=128,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
-            heaviest_data_weight=30_000.0 if regime.dense else 100.0,
+            heaviest_data_weight=1000.0 if regime.dense else 100.0,
             first_data_weight=100.0 if regime.dense else 10.0,
             # Between few probes, seeds differ by more than longer training would gain.
             replicas=2 if regime.dense else 4,
