@@ -15,7 +15,6 @@ from flowmend.backend.soap import scale_by_soap
 ADAM, SOAP = optax.scale_by_adam(), scale_by_soap()
 EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
-DENSE_SPACING = 0.12  # of the length scale
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def choose_recipe(problem: Problem) -> Recipe:
 def _flowmend(problem: Problem) -> Recipe:
     count, model = len(problem.probes["x"]), problem.model
     spacing = (problem.domain.fluid.area / count) ** 0.5 / problem.scales.length
-    dense = not model.unsteady and spacing < DENSE_SPACING
+    dense = not model.unsteady and spacing < model.dense_spacing
     walls, bodies = len(problem.domain.walls), len(problem.domain.bodies)
     regime = Regime(dense, walls > 0, free_stream=0 < bodies == walls)
     tuning = model.tuning(regime)

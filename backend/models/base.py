@@ -36,6 +36,7 @@ class Model(ABC):
     measured: ClassVar[tuple[str, ...]] = ("u", "v")
     pressure_name: ClassVar[str] = "p"
     unsteady: ClassVar[bool] = False
+    dense_spacing: ClassVar[float] = 0.12  # of the length scale
 
     @abstractmethod
     def tuning(self, regime: Regime) -> Tuning: ...

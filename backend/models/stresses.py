@@ -29,13 +29,15 @@ class Stresses(Model):
     closure = tuple(f"root_{name}" for name in COMPONENTS)
     measured = ("u", "v", *COMPONENTS)
 
+    dense_spacing = 0.07  # trained as dense, a 0.1 grid grows ripples of its own wavelength
+
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
             steps=18_000 if regime.dense else 8_000,
             collocation=128,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
-            heaviest_data_weight=1000.0 if regime.dense else 100.0,
+            heaviest_data_weight=30_000.0 if regime.dense else 100.0,
             first_data_weight=100.0 if regime.dense else 10.0,
             # Between few probes, seeds differ by more than longer training would gain.
             replicas=2 if regime.dense else 4,
