@@ -15,11 +15,11 @@ from flowmend.backend.models import MODELS
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Scales, Table
-from flowmend.backend.solution import Solution
+from flowmend.backend.solution import Check, Solution
 from flowmend.settings import Settings
 
 FORMAT = 1
-PLAIN = ("viscosity", "convection", "device", "stop_reason")
+PLAIN = ("device", "stop_reason")
 
 
 def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
@@ -31,7 +31,8 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "scales": asdict(problem.scales),
         "network": asdict(solution.network),
         "dropped": problem.dropped,
-        "bodies": [wall.body for wall in domain.walls],
+        "walls": [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in domain.walls],
+        "check": solution.check._asdict() if solution.check else None,
         "fluid": domain.fluid.wkb_hex,
         "undetermined": solution.undetermined,
         **{name: getattr(solution, name) for name in PLAIN},
@@ -40,13 +41,14 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "probes": problem.probes,
         "taps": problem.taps,
         "history": solution.history,
+        "coefficients": solution.coefficients,
         "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
         "layers": {
             str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))
         },
     }
     arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
-    return description, arrays | {"bounds": domain.bounds, "windows": solution.windows}
+    return description, arrays | {"bounds": domain.bounds, "windows": problem.windows}
 
 
 def unpack(description: dict[str, Any], arrays: Table) -> Solution:
@@ -54,10 +56,10 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         return {key.split(".")[1]: a for key, a in arrays.items() if key.startswith(f"{name}.")}
 
     def frozen(name: str) -> dict[str, Any]:
-        return {k: tuple(v) if isinstance(v, list) else v for k, v in description[name].items()}
+        return {key: _hashable(value) for key, value in description[name].items()}
 
-    walls = tuple(map(Wall, group("walls").values(), description["bodies"]))
-    windows = arrays["windows"]
+    lines = zip(group("walls").values(), description["walls"], strict=True)
+    walls = tuple(Wall(points, **details) for points, details in lines)
     problem = Problem(
         Settings(**description["settings"]),
         MODELS[description["model"]],
@@ -65,15 +67,20 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         Scales(**frozen("scales")),
         group("probes"),
         group("taps"),
-        np.array(list(dict.fromkeys(map(tuple, windows)))),
+        arrays["windows"],
         description["dropped"],
     )
     return Solution(
         problem,
         Network(**frozen("network")),
         [list(own) for own in zip(*group("layers").values(), strict=True)],
-        windows,
+        group("coefficients"),
+        check=Check(**description["check"]) if description["check"] else None,
         history=group("history"),
         undetermined=tuple(description["undetermined"]),
         **{name: description[name] for name in PLAIN},
     )
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value

@@ -1,20 +1,25 @@
-"""Which processor does the work, and how several networks share it."""
+"""Which processors do the work, and how several networks share them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from flowmend.errors import SetupError
 
 T = TypeVar("T")
 
 
-def choose_device(wanted: str) -> Any:
+def choose_devices(wanted: str) -> list[Any]:
     try:
-        return jax.devices(None if wanted == "auto" else wanted)[0]
+        return list(jax.devices(None if wanted == "auto" else wanted))
     except RuntimeError as error:
         raise SetupError(
             f"JAX cannot use the {wanted} device ({error}). For an NVIDIA GPU, install Flowmend's "
@@ -22,17 +27,69 @@ def choose_device(wanted: str) -> Any:
         ) from error
 
 
-def describe_device(device: Any) -> str:
-    return "cpu" if device.platform == "cpu" else f"gpu ({device.device_kind})"
+def describe_devices(devices: Sequence[Any]) -> str:
+    kind = "cpu" if devices[0].platform == "cpu" else f"gpu ({devices[0].device_kind})"
+    return kind + f" x {len(devices)}" * (len(devices) > 1)
 
 
-def side_by_side(work: Callable[..., T], *arguments: Sequence[Any], device: Any = None) -> list[T]:
+@contextmanager
+def working_on(device: Any) -> Iterator[None]:
+    """In full single precision: a GPU's default keeps only ten bits in matrix products."""
+    try:
+        with jax.default_device(device), jax.default_matmul_precision("highest"):
+            yield
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise SetupError(
+            f"The {device.platform} ran out of memory. Close other programs that use it, "
+            "choose a shorter time range, or set the device to cpu."
+        ) from error
+
+
+def side_by_side(work: Callable[..., T], *arguments: Sequence[Any], device: Any) -> list[T]:
     """`map`, with a thread per core: the matrices are too small for XLA to share out well."""
 
     def finished(*own: Any) -> T:
-        with jax.default_device(device), jax.default_matmul_precision("highest"):
+        with working_on(device):
             result: T = jax.block_until_ready(work(*own))
         return result
 
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return list(threads.map(finished, *arguments))
+    return list(_threads().map(finished, *arguments))
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(os.cpu_count())
+
+
+def for_each_network(
+    work: Callable[..., T], shared: Any, *own: Sequence[Any], devices: Sequence[Any]
+) -> list[T]:
+    """`work(shared, ...)` on each network's own arguments: in threads on a CPU, else as one."""
+    if len(devices) == 1 and devices[0].platform == "cpu":
+        return side_by_side(partial(_alone, work, shared), *own, device=devices[0])
+    count = max(n for n in range(1, len(devices) + 1) if len(own[0]) % n == 0)
+    mesh = Mesh(np.array(devices[:count]), ("networks",))
+    with working_on(devices[0]):
+        results: list[T] = jax.block_until_ready(_together(work, mesh, shared, *own))
+    return results
+
+
+@partial(jax.jit, static_argnums=0)
+def _alone(work: Callable[..., T], *arguments: Any) -> T:
+    return work(*arguments)
+
+
+@partial(jax.jit, static_argnums=(0, 1))
+def _together(work: Callable[..., T], mesh: Mesh, shared: Any, *own: Sequence[Any]) -> list[T]:
+    stacked = [jax.tree.map(lambda *parts: jnp.stack(parts), *each) for each in own]
+    split = PartitionSpec("networks")
+    results = jax.shard_map(
+        lambda shared, stacked: jax.vmap(partial(work, shared))(*stacked),
+        mesh=mesh,
+        in_specs=(PartitionSpec(), split),
+        out_specs=split,
+        check_vma=False,
+    )(shared, jax.lax.with_sharding_constraint(stacked, NamedSharding(mesh, split)))
+    return [jax.tree.map(lambda part, i=i: part[i], results) for i in range(len(own[0]))]

@@ -36,6 +36,8 @@ class Wall:
 
     points: np.ndarray
     body: int
+    slip: bool = False
+    speed: float = 0.0  # in the order of the points
 
     @property
     def closed(self) -> bool:
@@ -80,22 +82,21 @@ class Domain:
         """The bounds as a line, with the domain on its left."""
         return Wall(shapely.get_coordinates(shapely.box(*self.bounds.T.ravel(), ccw=True)), -1)
 
-    def along_walls(self, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Points and normals at these fractions of the walls' whole length."""
+    def along_walls(self, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Points, normals and walls' indices at these fractions of the walls' whole length."""
         starts = np.r_[0, np.cumsum([wall.arc[-1] for wall in self.walls])]
         arc = fractions * starts[-1]
         owner = np.searchsorted(starts[1:-1], arc)
         points, normals = np.empty((2, len(arc), len(self.bounds)))
         for i, wall in enumerate(self.walls):
             points[owner == i], normals[owner == i] = wall.at(arc[owner == i] - starts[i])
-        return points, normals
+        return points, normals, owner
 
-    def far_upstream(self, stream: np.ndarray, length: float) -> np.ndarray:
+    def far_upstream(self, heading: np.ndarray, length: float) -> np.ndarray:
         """A point near the inflow, as far from the walls as the inflow allows."""
         inner = self.fluid.buffer(-0.1 * length, join_style="mitre")
         outline = (self.fluid if inner.is_empty else inner).boundary
         points = shapely.get_coordinates(outline.segmentize(length / 10))
-        heading = stream / max(float(np.linalg.norm(stream)), 1e-30)
         points = points[points @ heading <= (points @ heading).min() + 0.1 * length]
         if self.walls:
             walls = shapely.MultiLineString([wall.points for wall in self.walls])
@@ -115,8 +116,22 @@ class Domain:
         return np.where(near[:, None], shapely.get_coordinates(paths)[1::2], points), near
 
 
-def build_domain(bounds: np.ndarray, outlines: Sequence[np.ndarray], probes: np.ndarray) -> Domain:
-    """Cut the box along the outlines, and keep the side of each that holds the probes."""
+def build_domain(
+    bounds: np.ndarray,
+    outlines: Sequence[np.ndarray],
+    probes: np.ndarray,
+    conditions: Sequence[float | None] = (),
+) -> Domain:
+    """Cut the box along the outlines, and keep the side of each that holds the probes.
+
+    `conditions` has each outline's speed, or None if the fluid slips along it.
+    """
+    if conditions and len(conditions) != len(outlines):
+        raise InputError(
+            f"There are {len(outlines)} walls and {len(conditions)} wall conditions. "
+            "Give one condition for each wall, in the walls' order."
+        )
+    speeds = conditions or [0.0] * len(outlines)
     box = shapely.box(*bounds.T.ravel())
     if not outlines:
         return Domain(bounds, box, ())
@@ -133,11 +148,23 @@ def build_domain(bounds: np.ndarray, outlines: Sequence[np.ndarray], probes: np.
     fluid = _fluid_side(faces, probes, tolerance)
     _check_thin_walls(lines, barriers, box.difference(fluid), probes)
     walls = [
-        Wall(stretch, body)
-        for body, line in enumerate(lines)
+        Wall(stretch, body, speed is None, (speed or 0.0) * _sense(line, stretch))
+        for body, (line, speed) in enumerate(zip(lines, speeds, strict=True))
         for stretch in _wetted(line, fluid, tolerance)
     ]
     return Domain(bounds, fluid, tuple(walls))
+
+
+def _sense(line: shapely.LineString, stretch: np.ndarray) -> int:
+    """1 if the stretch runs anticlockwise or, on an open line, towards rising x (y if upright)."""
+    chord = np.diff(shapely.get_coordinates(line)[[0, -1]], axis=0)[0]
+    forward = shapely.is_ccw(line) if line.is_closed else chord[abs(chord).argmax()] > 0
+    steps = np.diff(stretch, axis=0)
+    longest = np.linalg.norm(steps, axis=1).argmax()
+    before, after = line.project(
+        shapely.points(stretch[longest] + [[0.25], [0.75]] * steps[longest])
+    )
+    return 1 if (after > before) == forward else -1
 
 
 def _line(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineString:

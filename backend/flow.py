@@ -17,11 +17,18 @@ class Flow:
     stream: Array | np.ndarray  # a uniform velocity, to which the network adds
     viscosity: Array | float
     convection: Array | float = 1.0
+    frequency: Array | float = 0.0  # angular, of a periodic flow
+    phase: Array | None = None  # at each point, if a periodic flow is seen at an instant
 
     @property
     def primitive(self) -> bool:
         """Whether the velocity is an output itself, so that continuity has to be asked for."""
         return "psi" not in self.outputs
+
+    @property
+    def leaks(self) -> bool:
+        """Whether the velocity has a potential part, for the flow through the plane."""
+        return "leak" in self.outputs
 
     @property
     def space(self) -> str:
@@ -30,14 +37,20 @@ class Flow:
     @property
     def velocity(self) -> Jet:
         if self.primitive:
-            components = [self.outputs[COMPONENT[axis]] for axis in self.space]
-        else:
-            components = [self.outputs["psi"].d("y"), -self.outputs["psi"].d("x")]
-        return Jet.vector(components).plus(self.stream[:, None])
+            return Jet.vector([self.outputs[COMPONENT[a]] for a in self.space]).plus(self.stream)
+        u = Jet.vector([self.outputs["psi"].d("y"), -self.outputs["psi"].d("x")])
+        if self.leaks:
+            u += Jet.vector([self.outputs["leak"].d(axis) for axis in self.space])
+        return u.plus(self.stream)
 
     @property
     def vorticity(self) -> Jet:
         return self.velocity.curl if self.primitive else -self.outputs["psi"].d("L")
+
+    @property
+    def strain(self) -> Array:
+        gradient = self.velocity.gradient
+        return (gradient + gradient.swapaxes(0, 1)) / 2
 
     @property
     def pressure(self) -> Jet:
@@ -48,6 +61,11 @@ class Flow:
         """λ (u·∇)u + ∇p - ν∇²u, where λ is 1 unless it is being identified."""
         u, p, nu = self.velocity, self.pressure, self.viscosity
         return self.convection * u.along(u.value) + p.gradient - nu * u.laplacian
+
+    @property
+    def momentum(self) -> Array:
+        """∂u/∂t + λ (u·∇)u + ∇p - ν∇²u"""
+        return self.velocity.rate + self.steady_momentum
 
     @property
     def steady_vorticity(self) -> Array:

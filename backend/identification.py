@@ -8,17 +8,29 @@ from flowmend.backend.sampling import fluid_points
 from flowmend.backend.solution import Solution
 
 LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
+ALIGNMENT = 0.05  # the usual cosine between the residual and a term
 
 
 def undetermined(solution: Solution) -> tuple[str, ...]:
-    """The coefficients whose terms could be left out without spoiling the equations.
+    """The coefficients whose terms could be left out without spoiling the equations."""
+    return tuple(name for name, signal in _signals(solution).items() if not signal >= LEAST_SIGNAL)
+
+
+def possible_bias(solution: Solution) -> dict[str, float]:
+    """By how much the residual may have pulled each coefficient, in all replicas alike."""
+    signals = _signals(solution).items()
+    return {name: ALIGNMENT * abs(getattr(solution, name)) / signal for name, signal in signals}
+
+
+def _signals(solution: Solution) -> dict[str, float]:
+    """The size of each trained coefficient's term, over that of the residual.
 
     Pressure absorbs any gradient, so only the vorticity equation counts. A term that the other
     trained term can stand in for counts only with what is left of it.
     """
     problem, names = solution.problem, solution.problem.settings.identify
     if not names:
-        return ()
+        return {}
     points = fluid_points(problem, 4096, np.random.default_rng(0))
     first, last = problem.time_span
     points[:, -1] = first + (last - first) * points[:, -1]
@@ -32,7 +44,7 @@ def undetermined(solution: Solution) -> tuple[str, ...]:
             term = term - other * (other @ term) / (other @ other)
         return float(np.linalg.norm(term) / residual)
 
-    return tuple(name for name in names if not signal(name) >= LEAST_SIGNAL)
+    return {name: signal(name) for name in names}
 
 
 def _vorticity_terms(flow: Flow) -> dict[str, Array]:

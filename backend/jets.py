@@ -36,11 +36,14 @@ class Jet:
     def d(self, axes: str) -> "Jet":
         return Jet(lambda name: self.derivative(axes + name), self.space)
 
-    def __getitem__(self, index: int) -> "Jet":
+    def __getitem__(self, index: int | slice) -> "Jet":
         return Jet(lambda name: self.derivative(name)[index], self.space)
 
     def __neg__(self) -> "Jet":
         return Jet(lambda name: -self.derivative(name), self.space)
+
+    def __add__(self, other: "Jet") -> "Jet":
+        return Jet(lambda name: self.derivative(name) + other.derivative(name), self.space)
 
     def __sub__(self, other: "Jet") -> "Jet":
         return Jet(lambda name: self.derivative(name) - other.derivative(name), self.space)
@@ -58,7 +61,16 @@ class Jet:
         return Jet(derivative, self.space)
 
     def plus(self, constant: jax.typing.ArrayLike) -> "Jet":
-        return Jet(lambda name: self.derivative(name) + (0 if name else constant), self.space)
+        """`constant` is a number, or has one for each component of a vector."""
+
+        def derivative(name: str) -> Array:
+            own = self.derivative(name)
+            return own if name else own + jnp.reshape(constant, (-1,) + (1,) * (own.ndim - 1))
+
+        return Jet(derivative, self.space)
+
+    def times(self, constant: jax.typing.ArrayLike) -> "Jet":
+        return Jet(lambda name: self.derivative(name) * constant, self.space)
 
     @property
     def value(self) -> Array:

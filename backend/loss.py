@@ -1,159 +1,163 @@
-"""The terms of the loss, and the weights that balance them."""
+"""The terms of the loss."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from flowmend.backend.flow import Flow, squared
-from flowmend.backend.models import Model, Regime
-from flowmend.backend.models.base import sparse_cost
+from flowmend.backend.models import Model
+from flowmend.backend.models.base import Tuning, sparse_cost
 from flowmend.backend.network import Network, Weights
-from flowmend.backend.sampling import Batch
+from flowmend.backend.regime import Regime
+from flowmend.backend.sampling import Batch, Boundary, Interior, Measured
+from flowmend.backend.weighting import WATCHED, ByNoise, Constants, Equal, Terms
 
-Terms = dict[str, Array]
 T = TypeVar("T")
 
-CONDITIONS = ("data", "taps", "wall_normal", "wall_tangential", "wall_closure", "inlet", "prior")
-DATA_WEIGHT_TIMES_VARIANCE = 0.1
+COEFFICIENTS = ("viscosity", "convection", "frequency")
+LARGE_RESIDUAL = 0.1
+SMALL_LEAK = 3e-3  # a weighted cost, beyond which the probes may overrule continuity
 
 
 class Parameters(NamedTuple):
     weights: Weights
-    coefficients: Array  # one row: the logarithm of a factor on the viscosity, and λ - 1
-
-
-class Constants(NamedTuple):
-    """Numbers that differ between problems. As arguments, they need no new compilation."""
-
-    stream: np.ndarray
-    viscosity: np.ndarray
-    variance: np.ndarray  # of the measurements; NaN to estimate it from the misfit
+    coefficients: Array  # one row, of changes to the constants: logarithmic, except for λ
 
 
 @dataclass(frozen=True)
 class Loss:
     model: Model
     network: Network
-    weighting: str
-    priors: bool
+    weighting: Equal
     regime: Regime
-    identify: tuple[str, ...]
+    measured: tuple[str, ...]
+    trained: tuple[str, ...]  # coefficients
     steady_inlet: bool
 
-    def coefficients(self, trained: Array, constants: Constants) -> tuple[Array, Array]:
-        viscosity = constants.viscosity * jnp.exp(trained[0, 0] * ("viscosity" in self.identify))
-        return viscosity, 1 + trained[0, 1] * ("convection" in self.identify)
+    @property
+    def tuning(self) -> Tuning:
+        return self.model.tuning(self.regime)
 
-    def terms(self, parameters: Parameters, batch: Batch, constants: Constants) -> Terms:
-        viscosity, convection = self.coefficients(parameters.coefficients, constants)
+    @property
+    def published(self) -> bool:
+        """The papers have no priors."""
+        return not isinstance(self.weighting, ByNoise)
+
+    def coefficients(self, changes: Any, constants: Constants, xp: Any = jnp) -> dict[str, Any]:
+        nu, convection, frequency = changes[0] * np.isin(COEFFICIENTS, self.trained)
+        return {
+            "viscosity": constants.viscosity * xp.exp(nu),
+            "convection": 1 + convection,
+            "frequency": constants.frequency * xp.exp(frequency),
+        }
+
+    def terms(
+        self,
+        parameters: Parameters,
+        batch: Batch,
+        constants: Constants,
+        balance: Terms,
+        early: Array,
+    ) -> Terms:
+        coefficients = self.coefficients(parameters.coefficients, constants)
 
         def at(points: Array | np.ndarray, use: Callable[[Flow], T]) -> T:
             return self.network.apply(
                 parameters.weights,
                 points,
-                lambda outputs: use(Flow(outputs, constants.stream, viscosity, convection)),
+                lambda outputs: use(Flow(outputs, constants.stream, **coefficients)),
             )
 
-        upstream = jnp.asarray(batch.interior.upstream)
-        terms = at(batch.interior.points, lambda flow: self._equations(flow, upstream))
+        wild = self.weighting.wild(balance, constants, early)
+        terms = at(batch.interior.points, lambda flow: self._equations(flow, batch.interior))
         points = jnp.concatenate([batch.probes.points, batch.wall.points, batch.taps.points])
-        terms |= at(points, lambda flow: self._measurements(flow, batch))
+        terms |= at(points, lambda flow: self._measurements(flow, batch, wild))
         if self.steady_inlet and len(batch.inlet.points):
             terms["inlet"] = squared(at(batch.inlet.points, self.model.inlet_residual)).mean()
         sparse_wake = self.regime.free_stream and not self.regime.dense
-        if sparse_wake and len(batch.inlet.points):
+        if sparse_wake and not self.published and len(batch.inlet.points):
             # Few probes let the network invent shear layers ahead of a blunt body. So in a free
             # stream no vorticity enters, unless the probes insist.
-            entering = at(batch.inlet.points, lambda flow: squared(flow.vorticity.value))
-            terms["prior"] += sparse_cost(entering, 0.1).mean()
+            terms["entering"] = sparse_cost(at(batch.inlet.points, self._enstrophy), 0.1).mean()
         return terms
 
-    def _equations(self, flow: Flow, upstream: Array) -> Terms:
-        names = (f"momentum_{axis}" for axis in flow.space)
-        residuals = dict(zip(names, self.model.momentum_residual(flow), strict=True))
-        if flow.primitive:
-            residuals |= self.model.constraints(flow)
-        terms = {name: squared(residual).mean() for name, residual in residuals.items()}
-        if self.priors:
-            terms["prior"] = jnp.mean(self.model.prior(flow, upstream, self.regime))
+    def _enstrophy(self, flow: Flow) -> Array:
+        parts = (own for own in (flow, self.model.oscillation(flow)) if own)
+        return jnp.stack([squared(own.vorticity.value) for own in parts]).sum(0)
+
+    def _equations(self, flow: Flow, interior: Interior) -> Terms:
+        momentum = self.model.momentum_residual(flow)
+        terms = {"residual": squared(momentum).mean()}
+        if self.published:
+            residuals = {f"momentum_{axis}": momentum[i] for i, axis in enumerate(flow.space)}
+            residuals |= self.model.constraints(flow) if flow.primitive else {}
+            return terms | {name: squared(own).mean() for name, own in residuals.items()}
+        upstream = jnp.asarray(interior.upstream)
+        square = squared(momentum * self.model.emphasis(flow, upstream))
+        # Large residuals count only by their size, or the few at corners would drown the others.
+        terms["momentum"] = jnp.mean(2 * square / (1 + jnp.sqrt(1 + square / LARGE_RESIDUAL**2)))
+        terms["prior"] = jnp.mean(self.model.prior(flow, upstream, self.regime))
+        if modes := self.model.oscillation(flow):
+            terms["wave"] = squared(modes.outputs["psi"].value[:2] - interior.wave.T).mean()
+        if flow.leaks:
+            terms["leak"] = sparse_cost(
+                flow.velocity.divergence**2, SMALL_LEAK / self.tuning.leak_weight
+            ).mean()
         return terms
 
-    def _measurements(self, flow: Flow, batch: Batch) -> Terms:
+    def _measurements(self, flow: Flow, batch: Batch, wild: Array | float) -> Terms:
         """Probes, wall points and taps share one pass, in that order."""
         probes, wall = len(batch.probes.points), len(batch.wall.points)
-        on_wall = slice(probes, probes + wall)
         quantities = self.model.quantities(flow)
-        found = jnp.stack([quantities[name][:probes] for name in self.model.measured])
-        misfits = _mean_squares(found, batch.probes.values.T)
-        terms = {"data": misfits.sum(), "variance": misfits[: len(flow.space)].mean()}
+        found = jnp.stack([quantities[name][:probes] for name in self.measured])
+        squares, count = _squares(found, batch.probes)
+        # With uv counted for vu too, the stresses' misfit does not depend on the flow's direction.
+        stress = self.tuning.stress_weight
+        times = jnp.array(
+            [{"uu": stress, "uv": 2 * stress, "vv": stress}.get(n, 1.0) for n in self.measured]
+        )
+        of_velocity = squares[: len(flow.space)].sum(0)
+        tame = of_velocity / (1 + (of_velocity / wild) ** 2)
+        terms = {
+            "data": sparse_cost(times @ squares, wild).sum() / count,
+            "variance": tame.sum() / (count * len(flow.space)),
+        }
         if wall:
-            slip = flow.velocity.value[:, on_wall]
-            through = (slip * batch.wall.normals.T).sum(0)
-            terms["wall_normal"] = squared(through).mean()
-            terms["wall_tangential"] = squared(slip - through * batch.wall.normals.T).mean()
-            terms["wall_closure"] = squared(self.model.fluctuations(flow)[..., on_wall]).mean()
+            terms |= self._walls(flow, batch.wall, slice(probes, probes + wall), wild)
         if len(batch.taps.points):
-            pressure = flow.pressure.value[None, probes + wall :]
-            terms["taps"] = _mean_squares(pressure, batch.taps.values.T).sum()
+            squares, count = _squares(flow.pressure.value[None, probes + wall :], batch.taps)
+            terms["taps"] = squares.sum() / count
         return terms
 
-    def start_balance(self, terms: Terms) -> Terms:
-        """The state behind the weights: the weights themselves, or a running variance."""
-        if self.weighting == "dynamic":
-            return {name: jnp.float32(10 if name in CONDITIONS else 1) for name in terms}
-        return {"variance": jnp.float32(0.1)}
-
-    def next_balance(self, balance: Terms, terms: Terms) -> Terms:
-        if self.weighting != "dynamic":
-            return {"variance": 0.98 * balance["variance"] + 0.02 * terms["variance"]}
-        equations = [
-            value for name, value in terms.items() if name not in (*CONDITIONS, "variance")
-        ]
-        typical = jnp.stack(equations).mean()
-        return {
-            name: 0.7 * weight + 0.3 * jnp.maximum(1, terms[name] / typical)
-            for name, weight in balance.items()
+    def _walls(self, flow: Flow, wall: Boundary, rows: slice, wild: Array | float) -> Terms:
+        normal = wall.normals.T[:, None]
+        slip = (flow.velocity.value[:, rows] - wall.velocity.T)[:, None]
+        if modes := self.model.oscillation(flow):
+            slip = jnp.concatenate([slip, modes.velocity.value[..., rows]], 1)
+        through = (slip * normal).sum(0)
+        # Where the probes contradict a wall, its outline may be what is wrong.
+        terms = {
+            "wall_normal": sparse_cost(squared(through), 4 * wild),
+            "wall_tangential": wall.grip * sparse_cost(squared(slip - through * normal), 4 * wild),
+            "wall_closure": wall.grip * squared(self.model.fluctuations(flow)[..., rows]),
         }
+        if self.regime.slip:
+            traction = (flow.strain[..., rows] * normal).sum(0)
+            shear = traction - (traction * wall.normals.T).sum(0) * wall.normals.T
+            terms["wall_shear"] = wall.free * squared(shear)
+        return {name: term.mean() for name, term in terms.items()}
 
     def total(self, terms: Terms, balance: Terms, constants: Constants, early: Array) -> Array:
-        weights: dict[str, Array | float] = {}
-        if self.weighting == "dynamic":
-            weights |= balance
-        elif self.weighting == "noise":
-            weights |= self._noise_weights(balance["variance"], constants.variance, early)
-        weights["variance"] = 0.0
-        return jnp.stack([weights.get(name, 1.0) * term for name, term in terms.items()]).sum()
-
-    def _noise_weights(
-        self, misfit: Array, stated: np.ndarray, early: Array
-    ) -> dict[str, Array | float]:
-        tuning = self.model.tuning(self.regime)
-        variance = jnp.where(jnp.isnan(stated), misfit, stated)
-        settled = 1 / (1 / tuning.heaviest_data_weight + variance / DATA_WEIGHT_TIMES_VARIANCE)
-        # An early misfit is not noise. Trusting it would let the network give up on the data.
-        data = (
-            settled ** (1 - early)
-            * min(tuning.first_data_weight, tuning.heaviest_data_weight) ** early
-        )
-        wall = jnp.maximum(0.3 * data, 10)
-        return {
-            **{f"momentum_{axis}": tuning.momentum_weight for axis in self.network.space},
-            "data": data,
-            "taps": data,
-            "wall_normal": wall,
-            # The walls slip at first, so that their layers grow as after an impulsive start.
-            # With no slip from the outset, the network wraps blunt bodies in dead fluid.
-            "wall_tangential": wall * 1e-3**early,
-        }
+        weights = self.weighting.weights(balance, constants, early)
+        counted = (name for name in terms if name not in WATCHED)
+        return jnp.stack([terms[name] * weights.get(name, 1.0) for name in counted]).sum()
 
 
-def _mean_squares(found: Array, measured: jax.typing.ArrayLike) -> Array:
-    """For each quantity, over the points where it was measured."""
-    known = ~jnp.isnan(measured)
-    errors = jnp.where(known, found - jnp.nan_to_num(measured), 0)
-    return (errors**2).sum(1) / jnp.maximum(known.sum(1), 1)
+def _squares(found: Array, measured: Measured) -> tuple[Array, Array]:
+    """Squared misfits, weighted by the trust in each value, and how many points have any."""
+    squares = measured.trust.T * (found - measured.values.T) ** 2
+    return squares, jnp.maximum((measured.trust > 0).any(1).sum(), 1)

@@ -1,5 +1,6 @@
 """A multilayer perceptron that gives its outputs and their derivatives in one forward pass."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
@@ -17,6 +18,7 @@ from flowmend.backend.jets import Jet, Partials
 Weights = list[Array]  # one matrix per layer; its last row is the bias
 Outputs = dict[str, Jet]
 T = TypeVar("T")
+PER_POLE = 3
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,10 @@ class Network:
     """Layers of tanh. With `wavenumbers`, the first holds sines of that spread along each axis."""
 
     axes: str
-    outputs: tuple[str, ...]
+    outputs: tuple[str, ...]  # neighbours such as "a:1" and "a:2" come as one field "a"
     widths: tuple[int, ...]
     wavenumbers: tuple[float, ...] = ()
+    poles: tuple[tuple[float, ...], ...] = ()  # x, y and radius; each adds to the first layer
 
     @property
     def space(self) -> str:
@@ -34,8 +37,9 @@ class Network:
 
     def initial_weights(self, rng: np.random.Generator) -> list[np.ndarray]:
         sizes = (len(self.axes), *self.widths, len(self.outputs))
-        layers = []
+        layers: list[np.ndarray] = []
         for rows, columns in pairwise(sizes):
+            rows += PER_POLE * len(self.poles) * (len(layers) == 1)
             glorot = np.sqrt(6 / (rows + columns)) * rng.uniform(-1, 1, (rows, columns))
             layers.append(np.vstack([glorot, np.zeros(columns)]))
         if self.wavenumbers:
@@ -61,7 +65,11 @@ class Network:
             return reduce(jnp.add, map(partial, jets.summands(name, self.space)))
 
         together = Jet(derivative, self.space)
-        return {name: together[i] for i, name in enumerate(self.outputs)}
+        groups = [name.partition(":")[0] for name in self.outputs]
+        return {
+            group: together[i if group in self.outputs else slice(i, i + groups.count(group))]
+            for group, i in {group: groups.index(group) for group in groups}.items()
+        }
 
     def _forward(
         self, weights: Weights, points: Array | np.ndarray, names: tuple[str, ...]
@@ -79,13 +87,36 @@ class Network:
         z = {}
         for name in names:
             order = len(name) + name.count("L")
-            matrix = reduce(jnp.multiply, (factor[axis] for axis in name), second[:-1].T)
+            matrix = reduce(jnp.multiply, (factor[axis] for axis in name), second[: len(phase)].T)
             z[name] = (signs[order] * matrix) @ slopes[order]
+            if self.poles and not set(name) & set("Lt"):
+                z[name] += second[len(phase) : -1].T @ _around(self.poles, points, name)
         z[""] += second[-1, :, None]
         for layer in others:
             z = _linear(layer[:-1], jets.tanh(z, self.space))
             z[""] += layer[-1, :, None]
         return z
+
+
+def _around(poles: tuple[tuple[float, ...], ...], points: Array | np.ndarray, name: str) -> Array:
+    """A derivative of a source's and two dipoles' potentials, none of which has a Laplacian."""
+    x, y, radius = np.array(poles, np.float32).T[:, :, None]
+    dx, dy = points[:, 0] - x, points[:, 1] - y
+    square, order = dx**2 + dy**2, len(name)
+    powers = [(1 + 0 * dx, 0 * dx)]  # of 1/z, as real and imaginary part
+    for _ in range(order + 1):
+        a, b = powers[-1]
+        powers.append(((a * dx + b * dy) / square, (b * dx - a * dy) / square))
+
+    def turned(real: Array, imaginary: Array) -> tuple[Array, Array]:
+        for _ in range(name.count("y")):  # ∂/∂y is i ∂/∂z
+            real, imaginary = -imaginary, real
+        return real, imaginary
+
+    factor = (-1) ** order * math.factorial(order)
+    dipoles = (factor * radius * part for part in turned(*powers[order + 1]))
+    source = -factor / order * turned(*powers[order])[0] if order else jnp.log(square) / 2
+    return jnp.concatenate([*dipoles, 0.5 * source])
 
 
 @jax.custom_vjp
@@ -99,14 +130,29 @@ def _linear_forward(matrix: Array, h: Partials) -> tuple[Partials, tuple[Array, 
 
 def _linear_backward(saved: tuple[Array, Partials], seeds: Partials) -> tuple[Array, Partials]:
     matrix, h = saved
-    return reduce(jnp.add, (h[name] @ seeds[name].T for name in h)), _times_each(matrix, seeds)
+    of_matrix = jax.lax.platform_dependent(
+        cpu=lambda: reduce(jnp.add, (h[name] @ seeds[name].T for name in h)),
+        default=lambda: _side_by_side(h) @ _side_by_side(seeds).T,
+    )
+    return of_matrix, _times_each(matrix, seeds)
 
 
 _linear.defvjp(_linear_forward, _linear_backward)
 
 
 def _times_each(matrix: Array, h: Partials) -> Partials:
-    # On a CPU, XLA's fast kernel takes no transposed left operand, hence the barrier and our own
-    # adjoint; and stacking the derivatives into one product costs more in copies than it saves.
-    matrix = jax.lax.optimization_barrier(matrix)
-    return {name: matrix @ value for name, value in h.items()}
+    def separately() -> Partials:
+        # XLA's fast kernel takes no transposed left operand, hence the barrier and our own adjoint.
+        plain = jax.lax.optimization_barrier(matrix)
+        return {name: plain @ value for name, value in h.items()}
+
+    def at_once() -> Partials:
+        return dict(zip(sorted(h), jnp.split(matrix @ _side_by_side(h), len(h), 1), strict=True))
+
+    # One product saves a GPU its launches, and costs a CPU more in copies than it saves.
+    result: Partials = jax.lax.platform_dependent(cpu=separately, default=at_once)
+    return result
+
+
+def _side_by_side(h: Partials) -> Array:
+    return jnp.concatenate([h[name] for name in sorted(h)], 1)

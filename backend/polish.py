@@ -10,8 +10,9 @@ from jax import Array
 from jax.flatten_util import ravel_pytree
 from scipy.optimize import minimize
 
-from flowmend.backend.loss import Constants, Loss, Parameters, Terms
+from flowmend.backend.loss import COEFFICIENTS, Loss, Parameters
 from flowmend.backend.sampling import Batch
+from flowmend.backend.weighting import Constants, Terms
 
 
 def polish(
@@ -19,33 +20,44 @@ def polish(
     start: list[Parameters],
     balances: list[Terms],
     batches: list[Batch],
-    constants: Constants,
+    constants: list[Constants],
+    windows: int,
     iterations: int,
     after_iteration: Callable[[list[Parameters], list[Terms]], bool],
 ) -> str:
-    """Improve all networks at once, with shared coefficients, and say why it ended."""
+    """Improve all networks at once, and say why it ended. Windows share their coefficients."""
 
-    def objective(parameters: Parameters, balance: Terms, batch: Batch) -> tuple[Array, Terms]:
-        terms = loss.terms(parameters, batch, constants)
-        total = loss.total(terms, balance, constants, jnp.zeros(()))
+    def objective(
+        parameters: Parameters, balance: Terms, batch: Batch, own: Constants
+    ) -> tuple[Array, Terms]:
+        terms = loss.terms(parameters, batch, own, balance, jnp.zeros(()))
+        total = loss.total(terms, balance, own, jnp.zeros(()))
         return total, terms | {"loss": total}
 
     with jax.enable_x64(True):
         batches = _as(np.float64, batches)
         flat, unravel = ravel_pytree(
-            _as(np.float64, ([own.weights for own in start], start[0].coefficients))
+            _as(
+                np.float64,
+                ([own.weights for own in start], [own.coefficients for own in start[::windows]]),
+            )
         )
         gradient_of = jax.jit(jax.grad(objective, has_aux=True))
         latest: list[Terms] = []
 
         def split(vector: np.ndarray) -> list[Parameters]:
             weights, coefficients = unravel(jnp.asarray(vector))
-            return [Parameters(own, coefficients) for own in weights]
+            return [Parameters(own, coefficients[i // windows]) for i, own in enumerate(weights)]
 
         def value_and_gradient(vector: np.ndarray) -> tuple[float, np.ndarray]:
-            gradients, terms = zip(*map(gradient_of, split(vector), balances, batches), strict=True)
+            gradients, terms = zip(
+                *map(gradient_of, split(vector), balances, batches, constants), strict=True
+            )
             latest[:] = terms
-            joined = [g.weights for g in gradients], sum(g.coefficients for g in gradients)
+            shared = np.reshape(
+                [g.coefficients for g in gradients], (-1, windows, len(COEFFICIENTS))
+            ).sum(1)
+            joined = [g.weights for g in gradients], shared
             return sum(float(own["loss"]) for own in terms), np.asarray(ravel_pytree(joined)[0])
 
         def callback(vector: np.ndarray) -> None:

@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import shapely
+from scipy.spatial import KDTree
 
-from flowmend.backend.domain import Domain, build_domain, describe, extent, size
+from flowmend.backend.domain import TOLERANCE, Domain, Wall, build_domain, describe, extent, size
 from flowmend.backend.models import MODELS, Model
+from flowmend.backend.regime import LAMINAR_REYNOLDS, Regime, layer_is_resolved, regime_of
 from flowmend.backend.scales import COMPONENT, Scales, Table, coordinates, take, velocities
-from flowmend.backend.thinning import thin
+from flowmend.backend.thinning import merged, thin
 from flowmend.errors import InputError
 from flowmend.settings import Settings
 
@@ -41,6 +45,43 @@ class Problem:
         return self.space + "t" * self.model.unsteady
 
     @property
+    def measured(self) -> tuple[str, ...]:
+        return tuple(name for name in self.model.measured if name in self.probes)
+
+    @cached_property
+    def places(self) -> KDTree:
+        return KDTree(coordinates(self.probes, self.space), balanced_tree=False)
+
+    @cached_property
+    def hull(self) -> shapely.Geometry:
+        """The probes' convex hull, with a margin for rounding."""
+        hull = shapely.linestrings(self.places.data).convex_hull
+        padded = hull.buffer(TOLERANCE * size(self.domain.bounds), join_style="mitre")
+        shapely.prepare(padded)
+        return padded
+
+    @cached_property
+    def spacing(self) -> float:
+        """Between the probes' places, were they spread evenly over the fluid."""
+        count = 1 + np.count_nonzero(np.diff(self.places.data, axis=0).any(1))
+        return float((self.domain.fluid.area / count) ** (1 / len(self.space)))
+
+    @cached_property
+    def regime(self) -> Regime:
+        dense = self.spacing < self.model.dense_spacing * self.scales.length
+        reynolds = _reynolds(self.scales, self.settings)
+        return regime_of(self.domain, dense and not self.model.unsteady, reynolds)
+
+    def resolves(self, wall: Wall) -> bool:
+        """Whether the reconstruction has the wall's layer."""
+        reynolds = _reynolds(self.scales, self.settings)
+        return (
+            wall.slip
+            or not self.regime.turbulent
+            or layer_is_resolved(wall, self.places, self.scales, reynolds)
+        )
+
+    @property
     def tapped(self) -> bool:
         return len(self.taps["p"]) > 0
 
@@ -61,14 +102,18 @@ def pose(
     within = _within(probes, bounds, settings)
     dropped["outside_bounds"] = int((~within).sum())
     _require(within.sum(), "the bounds", probes, bounds, settings)
-    probes = take(probes, within)
+    errors = (f"{COMPONENT[axis]}_err" for axis in SPACE)
+    wanted = (*axes, *model.measured, *errors, *["p"] * (model.pressure_name == "p"))
+    probes = take({name: probes[name] for name in wanted if name in probes}, within)
+    probes = merged(probes, axes)
+    dropped["repeated"] = int(within.sum()) - len(probes["x"])
 
     points = coordinates(probes, SPACE)
     moving = np.nan_to_num(velocities(probes, SPACE)).any(1)  # solids are often saved as zeros
     if not moving.any():
         raise InputError("The velocity is zero at every probe. Check which arrays were chosen.")
     _refuse_placeholders(velocities(probes, SPACE)[moving])
-    domain = build_domain(bounds, outlines, points[moving])
+    domain = build_domain(bounds, outlines, points[moving], settings.wall_speeds)
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
     _require(wet.sum(), "the fluid", probes, bounds, settings)
@@ -88,8 +133,28 @@ def pose(
             f"The pressure origin {settings.pressure_origin} is not in the fluid. "
             f"Choose a point with {describe(bounds)}, outside the solids."
         )
-    used = {name: probes[name] for name in (*axes, *model.measured) if name in probes}
+    if (
+        settings.model == "auto"
+        and model.name == "forcing"
+        and _reynolds(scales, settings) > LAMINAR_REYNOLDS
+    ):
+        model = MODELS["eddy"]
+    if model.periodic and not scales.has_stream:
+        raise InputError(
+            "The harmonic model looks for a wake, but the probes show no stream that runs one way. "
+            "Add probes outside the wake, or use the forcing model."
+        )
+    used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
     return Problem(settings, model, domain, scales, used, taps, windows, dropped)
+
+
+def _reynolds(scales: Scales, settings: Settings) -> float:
+    """A flow whose viscosity is to be found counts as laminar."""
+    return (
+        0.0
+        if "viscosity" in settings.identify
+        else scales.unit("viscosity") / (settings.viscosity or 1)
+    )
 
 
 def _valid(probes: Table) -> Table:
@@ -157,6 +222,12 @@ def _model(probes: Table, settings: Settings) -> Model:
             f"No viscosity is given. State the kinematic viscosity in the data's units "
             f"(--viscosity; 1/Re if they are dimensionless){remedy}."
         )
+    if settings.frequency and not model.periodic:
+        raise InputError(
+            f"A frequency is given, but the {name} model has none. Use the harmonic model."
+        )
+    if model.periodic and settings.recipe != "flowmend":
+        raise InputError("The papers' recipes have no harmonic model. Use the flowmend recipe.")
     if settings.time_range and not model.unsteady:
         raise InputError("A time range is given, but the data have no times. Leave it out.")
     return model

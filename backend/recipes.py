@@ -1,19 +1,24 @@
 """A recipe says which network is trained and how: Flowmend's own way, or a paper's."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import astuple, dataclass, replace
+from typing import Any
 
 import numpy as np
 import optax
 
-from flowmend.backend.models import Regime
+from flowmend.backend.corners import poles
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import COMPONENT
 from flowmend.backend.soap import scale_by_soap
+from flowmend.backend.weighting import ByNoise, Dynamic, Equal
 
-ADAM, SOAP = optax.scale_by_adam(), scale_by_soap()
+ADAM, SOAP = (
+    optax.with_extra_args_support(optax.scale_by_adam()),
+    scale_by_soap(),
+)
 EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
+GPU_BATCHES, GPU_STEPS = 8, 0.5  # over those of a CPU
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
 
 
@@ -33,11 +38,10 @@ class Recipe:
     network: Network
     steps: int
     batches: Batches
-    weighting: Literal["noise", "dynamic", "equal"]
+    weighting: Equal
     published: bool  # Adam on one fixed batch, and no priors
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
-    regime: Regime = field(default_factory=Regime)
 
     @property
     def optimiser(self) -> Any:
@@ -56,9 +60,15 @@ class Recipe:
         return np.asarray(6e-3 * np.clip(np.minimum(warm_up, decay), 0, 1))
 
 
-def choose_recipe(problem: Problem) -> Recipe:
+def choose_recipe(problem: Problem, platform: str) -> Recipe:
     settings = problem.settings
     recipe = RECIPES[settings.recipe](problem)
+    if platform != "cpu" and not recipe.published:
+        # A GPU's step takes as long as its launches do, whatever the batch.
+        sizes = (GPU_BATCHES * size for size in astuple(recipe.batches))
+        recipe = replace(recipe, batches=Batches(*sizes), steps=round(recipe.steps * GPU_STEPS))
+    if settings.uncertainty:
+        recipe = replace(recipe, replicas=min(2 * recipe.replicas + 2, 8))
     return replace(
         recipe,
         steps=settings.steps or round(recipe.steps * EFFORT[settings.effort]),
@@ -68,20 +78,22 @@ def choose_recipe(problem: Problem) -> Recipe:
 
 def _flowmend(problem: Problem) -> Recipe:
     count, model = len(problem.probes["x"]), problem.model
-    spacing = (problem.domain.fluid.area / count) ** 0.5 / problem.scales.length
-    dense = not model.unsteady and spacing < model.dense_spacing
-    walls, bodies = len(problem.domain.walls), len(problem.domain.bodies)
-    regime = Regime(dense, walls > 0, free_stream=0 < bodies == walls)
-    tuning = model.tuning(regime)
+    tuning = model.tuning(problem.regime)
+    outputs = ("psi", "p", *model.closure, *["leak"] * (tuning.leak_weight > 0))
     wavenumbers = tuple(tuning.wavenumber * (0.6 if axis == "t" else 1) for axis in problem.axes)
     return Recipe(
-        Network(problem.axes, ("psi", "p", *model.closure), (48,) * 5, wavenumbers),
+        Network(
+            problem.axes,
+            outputs,
+            (tuning.width,) * 5,
+            wavenumbers,
+            poles(problem.domain, problem.scales),
+        ),
         tuning.steps,
-        Batches(tuning.collocation, probes=64 if count <= 64 else 256, wall=64),
-        weighting="noise",
+        Batches(128, probes=64 if count <= 64 else 256, wall=64),
+        weighting=ByNoise(tuning),
         published=False,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,
-        regime=regime,
     )
 
 
@@ -92,7 +104,7 @@ def _mean_flow_paper(problem: Problem) -> Recipe:
         Network(problem.axes, outputs, (100,) * 7),
         20_000,
         _whole(problem, MEAN_FLOW_POINTS),
-        weighting="dynamic",
+        weighting=Dynamic(),
         published=True,
         polish=15_000,
     )
@@ -104,7 +116,7 @@ def _identification_paper(problem: Problem) -> Recipe:
         Network(problem.axes, ("psi", "p", *problem.model.closure), (20,) * 8),
         200_000,
         _whole(problem, IDENTIFICATION_POINTS),
-        weighting="equal",
+        weighting=Equal(),
         published=True,
         polish=15_000,
     )

@@ -1,11 +1,11 @@
 """The points of each training step, drawn on the host so that shapes never depend on the data."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import jax
 import numpy as np
-from scipy.spatial import KDTree
 
 from flowmend.backend.problem import Problem
 from flowmend.backend.recipes import Batches
@@ -17,17 +17,26 @@ WALL_LAYER = 0.15  # of the length scale: the mean distance of the points drawn 
 
 class Measured(NamedTuple):
     points: np.ndarray
-    values: np.ndarray  # NaN where nothing was measured
+    values: np.ndarray
+    trust: np.ndarray  # in each value: 1 as a rule, and 0 where nothing was measured
 
 
 class Interior(NamedTuple):
     points: np.ndarray
     upstream: np.ndarray
+    wave: np.ndarray  # a first guess at a periodic flow's first harmonic; else no columns
 
 
 class Boundary(NamedTuple):
     points: np.ndarray
     normals: np.ndarray
+    velocity: np.ndarray
+    grip: np.ndarray  # 1 where the fluid moves with the wall
+    free: np.ndarray  # 1 where it has no shear
+
+
+class Inlet(NamedTuple):
+    points: np.ndarray
 
 
 class Batch(NamedTuple):
@@ -35,9 +44,13 @@ class Batch(NamedTuple):
 
     interior: Interior
     wall: Boundary
-    inlet: Boundary
+    inlet: Inlet
     probes: Measured
     taps: Measured
+
+
+Pool = TypeVar("Pool", Interior, Boundary, Inlet, Measured)
+Wave = Callable[[np.ndarray], np.ndarray]
 
 
 def even_sequence(count: int, dimensions: int, rng: np.random.Generator) -> np.ndarray:
@@ -58,36 +71,54 @@ def fluid_points(problem: Problem, count: int, rng: np.random.Generator) -> np.n
 
 
 class Sampler:
-    """Feeds one network, which covers the times in `window`."""
+    """Feeds one network, which covers the times in `window`.
 
-    def __init__(self, problem: Problem, window: np.ndarray, rng: np.random.Generator) -> None:
-        self._problem, self._window, self._rng = problem, window, rng
+    `probes` are the problem's, with a column `trust_` for each measured one, and `held` for those
+    that the network does not see at first.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        probes: Table,
+        window: np.ndarray,
+        rng: np.random.Generator,
+        wave: Wave | None = None,
+    ) -> None:
+        self._problem, self._window, self._rng, self._wave = problem, window, rng, wave
         spread = fluid_points(problem, POOL, rng)
         wall, near_wall = self._along_walls(spread)
         self._spread, self._near_wall = self._interior(spread), self._interior(near_wall)
-        self._wall, self._inlet = wall, self._inflow()
-        self._probes = self._measured(problem.probes, problem.model.measured, 0.0)
-        self._taps = self._measured(problem.taps, ("p",), problem.scales.pressure_offset)
+        self._wall, self._inlet = _single(wall), _single(self._inflow())
+        probes = self._shuffled(probes)
+        self._all_probes = self._measured(probes, problem.measured, 0.0)
+        self._probes = Measured(*(part[~probes["held"]] for part in self._all_probes))
+        self._taps = self._measured(
+            self._shuffled(problem.taps), ("p",), problem.scales.pressure_offset
+        )
+
+    def release_held_probes(self) -> None:
+        self._probes = self._all_probes
 
     def batches(self, sizes: Batches, first: int, steps: int) -> Batch:
         """The batches of `steps` steps, stacked. Each pool is read round and round."""
 
-        def read(pool: np.ndarray, size: int) -> np.ndarray:
-            size *= len(pool) > 0
-            rows = np.arange(first * size, (first + steps) * size) % max(len(pool), 1)
-            return pool[rows].reshape(steps, size, *pool.shape[1:]).astype(np.float32)
+        def read(pool: Pool, size: int) -> Pool:
+            size *= len(pool.points) > 0
+            rows = np.arange(first * size, (first + steps) * size) % max(len(pool.points), 1)
+            return type(pool)(*(part.take(rows.reshape(steps, size), 0) for part in pool))
 
         def measured(pool: Measured, size: int) -> Measured:
-            points, values = (read(part, size) for part in pool)
-            values[:, len(pool.points) :] = np.nan  # a probe counts once in a step
-            return Measured(points, values)
+            found = read(pool, size)
+            found.trust[:, len(pool.points) :] = 0  # a probe counts once in a step
+            return found
 
-        half = sizes.interior // 2
-        pairs = zip(self._spread, self._near_wall, strict=True)
+        near = int(sizes.interior * self._problem.model.tuning(self._problem.regime).near_wall)
+        halves = read(self._spread, sizes.interior - near), read(self._near_wall, near)
         return Batch(
-            Interior(*(np.concatenate([read(a, half), read(b, half)], 1) for a, b in pairs)),
-            Boundary(*(read(part, sizes.wall) for part in self._wall)),
-            Boundary(*(read(part, sizes.inlet) for part in self._inlet)),
+            Interior(*(np.concatenate(pair, 1) for pair in zip(*halves, strict=True))),
+            read(self._wall, sizes.wall),
+            read(self._inlet, sizes.inlet),
             measured(self._probes, sizes.probes),
             measured(self._taps, sizes.taps),
         )
@@ -107,47 +138,59 @@ class Sampler:
         return self._problem.scales.position(np.c_[points[:, :-1], times], self._window.mean())
 
     def _interior(self, points: np.ndarray) -> Interior:
-        stream = np.array(self._problem.scales.stream)
-        bodies = [wall.centroid @ stream for wall in self._problem.domain.bodies]
-        ahead = points[:, :-1] @ stream < min(bodies, default=-np.inf)
-        return Interior(self._scaled(points), ahead & self._has_stream)
-
-    @property
-    def _has_stream(self) -> bool:
-        """Whether the flow runs one way, so that "upstream" means something."""
-        return bool(np.linalg.norm(self._problem.scales.stream) > 0.5)
+        scales, places = self._problem.scales, points[:, :-1]
+        bodies = [wall.centroid @ scales.heading for wall in self._problem.domain.bodies]
+        ahead = (places @ scales.heading < min(bodies, default=-np.inf)) & scales.has_stream
+        wave = self._wave(places) if self._wave else places[:, :0]
+        return _single(Interior(self._scaled(points), ahead, wave))
 
     def _along_walls(self, spread: np.ndarray) -> tuple[Boundary, np.ndarray]:
-        domain = self._problem.domain
-        if not domain.walls:
-            return Boundary(self._scaled(spread[:0]), spread[:0, :-1]), np.roll(
-                spread, POOL // 3, 0
+        problem, walls = self._problem, self._problem.domain.walls
+        along, away, when = even_sequence(POOL * bool(walls), 3, self._rng).T
+        points, normals, owner = problem.domain.along_walls(along)
+        speed, free, grip = (
+            np.array(values, float)[owner]
+            for values in (
+                [wall.speed / problem.scales.speed for wall in walls],
+                [wall.slip for wall in walls],
+                [problem.resolves(wall) and not wall.slip for wall in walls],
             )
-        along, away, when = even_sequence(POOL, 3, self._rng).T
-        points, normals = domain.along_walls(along)
-        distance = -WALL_LAYER * self._problem.scales.length * np.log1p(-away)
+        )
+        velocity = speed[:, None] * normals[:, ::-1] * [1, -1]
+        boundary = Boundary(self._scaled(np.c_[points, when]), normals, velocity, grip, free)
+        if not walls:
+            return boundary, np.roll(spread, POOL // 3, 0)
+        distance = -WALL_LAYER * problem.scales.length * np.log1p(-away)
         near = np.c_[points + distance[:, None] * normals, when]
-        return Boundary(self._scaled(np.c_[points, when]), normals), near[domain.contains(near)]
+        return boundary, near[problem.domain.contains(near)]
 
-    def _inflow(self) -> Boundary:
+    def _inflow(self) -> Inlet:
         """The bounds where the nearest probes say that the flow comes in."""
         problem = self._problem
-        along, when = even_sequence(4096, 2, self._rng).T
+        along, when = even_sequence(4096 * (not problem.model.unsteady), 2, self._rng).T
         points, normals = problem.domain.frame.at(along * problem.domain.frame.arc[-1])
-        velocity = np.nan_to_num(velocities(problem.probes, problem.space))
-        nearest = KDTree(coordinates(problem.probes, problem.space)).query(points)[1]
-        inward = (velocity[nearest] * normals).sum(1)
-        entering = inward > 0.5 * np.linalg.norm(velocity[nearest], axis=1)
+        nearest = problem.places.query(points)[1]
+        velocity = np.nan_to_num(velocities(take(problem.probes, nearest), problem.space))
+        entering = (velocity * normals).sum(1) > 0.5 * np.linalg.norm(velocity, axis=1)
         entering &= (normals @ problem.scales.stream > 0) & problem.domain.contains(points)
-        entering &= not problem.model.unsteady
-        return Boundary(self._scaled(np.c_[points, when][entering]), normals[entering])
+        return Inlet(self._scaled(np.c_[points, when][entering]))
+
+    def _shuffled(self, table: Table) -> Table:
+        rows = np.arange(len(table["x"]))
+        if len(self._window):
+            rows = rows[(table["t"] >= self._window[0]) & (table["t"] <= self._window[1])]
+        return take(table, self._rng.permutation(rows))
 
     def _measured(self, table: Table, names: tuple[str, ...], offset: float) -> Measured:
         scales = self._problem.scales
-        if len(self._window):
-            table = take(table, (table["t"] >= self._window[0]) & (table["t"] <= self._window[1]))
-        table = take(table, self._rng.permutation(len(table["x"])))
         epoch = self._window.mean() if len(self._window) else 0.0
-        values = [(table[name] - offset) / scales.unit(name) for name in names]
+        values = np.column_stack([(table[name] - offset) / scales.unit(name) for name in names])
+        trust = np.column_stack(
+            [table.get(f"trust_{name}", np.ones(len(values))) for name in names]
+        )
         points = scales.position(coordinates(table, self._problem.axes), epoch)
-        return Measured(points, np.column_stack(values))
+        return _single(Measured(points, np.nan_to_num(values), trust * np.isfinite(values)))
+
+
+def _single(pool: Pool) -> Pool:
+    return type(pool)(*(part.astype(np.float32) for part in pool))

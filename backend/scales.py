@@ -11,12 +11,12 @@ COMPONENT = {"x": "u", "y": "v", "z": "w"}
 
 # Powers of speed and of length in each field's unit
 DIMENSIONS = {
-    **dict.fromkeys(("u", "v", "w"), (1, 0)),
+    **dict.fromkeys(("u", "v", "w", "fluctuation"), (1, 0)),
     **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv"), (2, 0)),
-    **dict.fromkeys(("f_x", "f_y", "residual"), (2, -1)),
-    "vorticity": (1, -1),
+    **dict.fromkeys(("f_x", "f_y", "residual", "inertia"), (2, -1)),
+    **dict.fromkeys(("vorticity", "divergence", "frequency", "shear"), (1, -1)),
     **dict.fromkeys(("curl_f", "rate_term", "convection_term", "viscosity_term"), (2, -2)),
-    "viscosity": (1, 1),
+    **dict.fromkeys(("viscosity", "nu_t"), (1, 1)),
     "convection": (0, 0),
 }
 
@@ -60,8 +60,18 @@ class Scales:
     def time(self) -> float:
         return self.length / self.speed
 
+    @property
+    def has_stream(self) -> bool:
+        """Whether the flow runs one way, so that "upstream" means something."""
+        return bool(np.linalg.norm(self.stream) > 0.5)
+
+    @property
+    def heading(self) -> np.ndarray:
+        return np.asarray(np.divide(self.stream, max(float(np.linalg.norm(self.stream)), 1e-30)))
+
     def unit(self, name: str) -> float:
-        of_speed, of_length = DIMENSIONS[name]
+        """A name such as u_mean has the unit of u."""
+        of_speed, of_length = DIMENSIONS.get(name) or DIMENSIONS[name.rpartition("_")[0]]
         return self.speed**of_speed * self.length**of_length
 
     def position(self, points: np.ndarray, epoch: float = 0.0) -> np.ndarray:

@@ -19,32 +19,28 @@ class Moments(NamedTuple):
     right_basis: Array
 
 
-class SoapState(NamedTuple):
-    steps: Array
-    moments: list[Moments]
+def scale_by_soap(b1: float = 0.98, b2: float = 0.99, period: int = 20) -> Any:
+    """An optax transformation for a tree of matrices, with new bases every `period` steps.
 
+    `update` takes the `step`, counted from 1. Were it part of the state, `vmap` over several
+    networks would work out new bases at every step.
+    """
 
-def scale_by_soap(b1: float = 0.95, b2: float = 0.99, period: int = 20) -> Any:
-    """An optax transformation for a tree of matrices, with new bases every `period` steps."""
+    def init(parameters: Any) -> list[Moments]:
+        return list(map(_start, jax.tree.leaves(parameters)))
 
-    def init(parameters: Any) -> SoapState:
-        return SoapState(jnp.zeros((), jnp.int32), list(map(_start, jax.tree.leaves(parameters))))
-
-    def update(gradients: Any, state: SoapState, _: Any = None) -> tuple[Any, SoapState]:
+    def update(gradients: Any, state: list[Moments], _: Any = None, *, step: Array) -> Any:
         leaves, tree = jax.tree.flatten(gradients)
-        steps = state.steps + 1
-        moments = [_accumulate(*pair, b1, b2) for pair in zip(state.moments, leaves, strict=True)]
-        unbias = jnp.sqrt(1 - b2**steps) / (1 - b1**steps)
+        moments = [_accumulate(*pair, b1, b2) for pair in zip(state, leaves, strict=True)]
+        unbias = jnp.sqrt(1 - b2**step) / (1 - b1**step)
         directions = [
             m.left_basis @ (unbias * m.mean / (jnp.sqrt(m.square) + 1e-12)) @ m.right_basis.T
             for m in moments
         ]
-        moments = jax.lax.cond(
-            steps % period == 0, lambda old: list(map(_rebase, old)), list, moments
-        )
-        return jax.tree.unflatten(tree, directions), SoapState(steps, moments)
+        moments = jax.lax.cond(step % period == 0, _rebase_all, list, moments)
+        return jax.tree.unflatten(tree, directions), moments
 
-    return optax.GradientTransformation(init, update)
+    return optax.GradientTransformationExtraArgs(init, update)
 
 
 def _start(matrix: Array) -> Moments:
@@ -69,13 +65,26 @@ def _accumulate(m: Moments, gradient: Array, b1: float, b2: float) -> Moments:
     )
 
 
-def _rebase(m: Moments) -> Moments:
-    # One call per factor: on a CPU, a batched eigh waits for XLA's own threads, and two
-    # trainings side by side then block each other for good.
-    left, right = (
-        jnp.linalg.eigh(factor / (jnp.trace(factor) + 1e-30))[1]
-        for factor in (m.left_factor, m.right_factor)
+def _rebase_all(moments: list[Moments]) -> list[Moments]:
+    factors = [f / (jnp.trace(f) + 1e-30) for m in moments for f in (m.left_factor, m.right_factor)]
+    # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
+    # block each other for good.
+    turns = jax.lax.platform_dependent(
+        cpu=lambda: [jnp.linalg.eigh(factor)[1] for factor in factors],
+        default=lambda: _eigenvectors_at_once(factors),
     )
+    return list(map(_rebase, moments, turns[::2], turns[1::2]))
+
+
+def _eigenvectors_at_once(factors: list[Array]) -> list[Array]:
+    """Smaller factors are filled up with eigenvalues above their own, which therefore come last."""
+    size = max(map(len, factors))
+    filled = [(2 * jnp.eye(size, dtype=f.dtype)).at[: len(f), : len(f)].set(f) for f in factors]
+    vectors = jnp.linalg.eigh(jnp.stack(filled))[1]
+    return [own[: len(f), : len(f)] for own, f in zip(vectors, factors, strict=True)]
+
+
+def _rebase(m: Moments, left: Array, right: Array) -> Moments:
     return Moments(
         mean=left.T @ m.mean @ right,
         square=(left**2).T @ m.square @ right**2,

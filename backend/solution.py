@@ -1,53 +1,98 @@
 """Trained networks, and the fields that they give at any points, in the user's units."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
-from flowmend.backend.devices import choose_device, side_by_side
+from flowmend.backend.devices import choose_devices, side_by_side
 from flowmend.backend.flow import Flow
-from flowmend.backend.helmholtz import Potential, fit_potential
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Table
+from flowmend.settings import Settings
 
 Derive = Callable[[Flow], dict[str, Array]]
 CHUNK = 512  # points per pass: one shape to compile, and small enough to stay in the cache
 PASSES = 256  # per task of a thread
+LEAST_WIDENING = 4.5  # replicas share most of their error
+
+
+class Check(NamedTuple):
+    """Typical errors of the velocity vector, at probes that were held out."""
+
+    probes: int
+    error: float
+    spline_error: float
+    widening: float  # from the replicas' spread to a standard deviation
 
 
 @dataclass(frozen=True)
 class Solution:
     problem: Problem
     network: Network
-    weights: list[list[np.ndarray]]  # one list per network
-    windows: np.ndarray  # the times that each network covers
-    viscosity: float
-    convection: float
+    weights: list[list[np.ndarray]]  # for each window of the first replica, then of the next...
+    coefficients: Table  # a value for each replica
     history: Table = field(default_factory=dict)
     device: str = "cpu"
     stop_reason: str = "still training"
     undetermined: tuple[str, ...] = ()  # coefficients that the data did not fix
+    check: Check | None = None
 
-    def fields(self, points: np.ndarray, solenoidal: bool = True) -> Table:
-        """All that the model knows; NaN inside solids and outside the bounds and times."""
-        problem, name = self.problem, self.problem.model.pressure_name
-        inside = self.contains(points)
-        found = self.derived(points[inside], problem.model.fields)
-        found[name] += self.pressure_shift
+    @property
+    def viscosity(self) -> float:
+        return _mean(self.coefficients["viscosity"])
+
+    @property
+    def convection(self) -> float:
+        return _mean(self.coefficients["convection"])
+
+    @property
+    def frequency(self) -> float:
+        """Angular; 0 unless the flow is periodic."""
+        return _mean(self.coefficients["frequency"])
+
+    @property
+    def windows(self) -> np.ndarray:
+        """The times that each network covers."""
+        return np.tile(self.problem.windows, (len(self.coefficients["viscosity"]), 1))
+
+    @cached_property
+    def replicas(self) -> list["Solution"]:
+        """The solutions whose mean this is. They share its frequency, to stay in phase."""
+        count = len(self.problem.windows)
+        return [
+            replace(
+                self,
+                weights=self.weights[r * count : (r + 1) * count],
+                coefficients={name: own[r : r + 1] for name, own in self.coefficients.items()}
+                | {"frequency": np.array([self.frequency])},
+            )
+            for r in range(len(self.weights) // count)
+        ]
+
+    def with_settings(self, settings: Settings) -> "Solution":
+        """For those that do not touch the training."""
+        return replace(self, problem=replace(self.problem, settings=settings))
+
+    def fields(self, points: np.ndarray) -> Table:
+        """All that the model knows, at points in the fluid."""
+        name = self.problem.model.pressure_name
+        found = self.derived(points, self.problem.model.fields)
+        for own in found.keys() & {name, f"{name}_mean"}:
+            found[own] += self.pressure_shift
         if "convection" in self.undetermined:
             del found[name]  # the pressure is what balances the convection
-        if solenoidal and "f_x" in found:
-            gradient = self._potential.gradient(points[inside])
-            found |= {f"fs_{a}": found[f"f_{a}"] - gradient[i] for i, a in enumerate(problem.space)}
-        fields = {name: np.full(len(points), np.nan) for name in found}
-        for name, values in found.items():
-            fields[name][inside] = values
-        return fields
+        return found
+
+    def deviation(self, of_replicas: np.ndarray) -> np.ndarray:
+        """The standard deviation of a quantity, from each replica's value along the first axis."""
+        widening = self.check.widening if self.check else LEAST_WIDENING
+        return np.asarray(widening * of_replicas.std(0))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         inside = self.problem.domain.contains(points)
@@ -92,15 +137,7 @@ class Solution:
         problem = self.problem
         if problem.settings.pressure_origin:
             return np.array(problem.settings.pressure_origin)
-        return problem.domain.far_upstream(np.array(problem.scales.stream), problem.scales.length)
-
-    @cached_property
-    def _potential(self) -> Potential:
-        def forcing(points: np.ndarray) -> np.ndarray:
-            found = self.fields(points, solenoidal=False)
-            return np.stack([found[f"f_{axis}"] for axis in self.problem.space])
-
-        return fit_potential(self.problem.domain.bounds, forcing)
+        return problem.domain.far_upstream(problem.scales.heading, problem.scales.length)
 
     def _shares(self, points: np.ndarray) -> np.ndarray:
         """Weights that sum to 1 at each point, and hand over smoothly between windows."""
@@ -117,9 +154,16 @@ class Solution:
     ) -> Table:
         scales = self.problem.scales
         scaled = scales.position(points, window.mean() if len(window) else 0.0)
+        if points.shape[1] > len(self.network.axes):
+            scaled[:, -1] = self.frequency * points[:, -1] % (2 * np.pi)
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
-        constants = (scales.stream, self.viscosity / scales.unit("viscosity"), self.convection)
+        constants = (
+            scales.stream,
+            self.viscosity / scales.unit("viscosity"),
+            self.convection,
+            self.frequency * scales.time,
+        )
         arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)))
 
         def passes(chunks: np.ndarray) -> Table:
@@ -127,7 +171,7 @@ class Solution:
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
-        device = choose_device("cpu" if self.problem.settings.device == "cpu" else "auto")
+        device = choose_devices("cpu" if self.problem.settings.device == "cpu" else "auto")[0]
         parts = side_by_side(
             passes, [padded[:1]], device=device
         )  # compiles once, before the threads start
@@ -144,7 +188,18 @@ def _derive(
     stream: Array,
     viscosity: Array,
     convection: Array,
+    frequency: Array,
 ) -> dict[str, Array]:
+    """A column of `points` beyond the network's axes is the phase."""
+    axes = len(network.axes)
+    phase = points[:, -1] if points.shape[1] > axes else None
     return network.apply(
-        weights, points, lambda outputs: derive(Flow(outputs, stream, viscosity, convection))
+        weights,
+        points[:, :axes],
+        lambda outputs: derive(Flow(outputs, stream, viscosity, convection, frequency, phase)),
     )
+
+
+def _mean(values: np.ndarray) -> float:
+    """Exact if they are all the same."""
+    return float(values[0] + (values - values[0]).mean())

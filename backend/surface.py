@@ -1,20 +1,18 @@
 """Friction and pressure along the walls, where the flow separates, and the forces."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from jax import Array
-from scipy.spatial import KDTree
 
 from flowmend.backend.domain import Wall
 from flowmend.backend.flow import Flow
-from flowmend.backend.scales import coordinates
+from flowmend.backend.models import Model
 from flowmend.backend.solution import Solution
 
 SPACING = 0.01  # of the length scale: the longest step along a wall
-LAMINAR_REYNOLDS = 1000  # on the length scale
 WEAKEST_LOBE = 0.005  # of the largest friction: a sign change that leads to less is noise
 
 
@@ -66,19 +64,22 @@ def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surfac
 
 def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
     problem = solution.problem
+    resolved = problem.resolves(wall)
     line = shapely.LineString(wall.points).segmentize(SPACING * problem.scales.length)
-    wall = Wall(shapely.get_coordinates(line), wall.body)
-    points = wall.points
+    wall = replace(wall, points=shapely.get_coordinates(line))
+    points, shape = wall.points, (-1, len(wall.points))
     if times is not None:
         points = np.c_[np.tile(points, (len(times), 1)), np.repeat(times, len(points))]
     found = solution.derived(points, problem.model.fields)
-    vorticity, pressure = (
-        found[name].reshape(-1, len(wall.points))
-        for name in ("vorticity", problem.model.pressure_name)
-    )
-    friction, pressure = -solution.viscosity * vorticity, pressure + solution.pressure_shift
-    resolved = _layer_is_resolved(solution, wall)
-    if problem.model.pressure_name != "p" and not resolved:
+    pressure = found[problem.model.pressure_name].reshape(shape) + solution.pressure_shift
+    shear = -found["vorticity"].reshape(shape)
+    if wall.speed:  # a curved wall that moves has vorticity even without shear
+        strain = solution.derived(points, _Strain(problem.model))
+        x, y = np.gradient(wall.points, wall.arc, axis=0).T
+        stretch, skew = (strain[name].reshape(shape) for name in ("shear_stretch", "shear_skew"))
+        shear = 2 * (skew * (x**2 - y**2) - 2 * stretch * x * y) / (x**2 + y**2)
+    friction = solution.viscosity * shear * (not wall.slip)
+    if problem.model.pressure_name != "p" and (wall.slip or not resolved):
         pressure = np.full_like(pressure, np.nan)
     elif problem.model.pressure_name != "p" and not problem.tapped:
         pressure = pressure.mean() + _pressure_from_vorticity_flux(solution, wall)[None]
@@ -89,14 +90,13 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     return Surface(wall, friction, pressure, resolved)
 
 
-def _layer_is_resolved(solution: Solution, wall: Wall) -> bool:
-    """A thick laminar layer follows from the equations. A thinner one needs probes inside it."""
-    problem = solution.problem
-    reynolds = problem.scales.unit("viscosity") / solution.viscosity
-    if reynolds <= LAMINAR_REYNOLDS:
-        return True
-    gaps = KDTree(coordinates(problem.probes, problem.space)).query(wall.points)[0]
-    return bool(np.quantile(gaps, 0.9) <= problem.scales.length / np.sqrt(reynolds))
+@dataclass(frozen=True)
+class _Strain:
+    model: Model
+
+    def __call__(self, flow: Flow) -> dict[str, Array]:
+        strain = self.model.seen(flow).strain
+        return {"shear_stretch": strain[0, 0], "shear_skew": strain[0, 1]}
 
 
 def _pressure_from_vorticity_flux(solution: Solution, wall: Wall) -> np.ndarray:

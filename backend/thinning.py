@@ -6,10 +6,23 @@ from flowmend.backend.scales import Table, coordinates, take
 from flowmend.settings import Settings
 
 
+def merged(probes: Table, axes: str) -> Table:
+    """Sorted by place, with the mean of the rows that share one: their order then has no say."""
+    probes = take(probes, np.lexsort([probes[axis] for axis in reversed(axes)]))
+    starts = np.flatnonzero(np.r_[True, np.diff(coordinates(probes, axes), axis=0).any(1)])
+    if len(starts) == len(probes["x"]):
+        return probes
+
+    def mean(column: np.ndarray) -> np.ndarray:
+        low, high = np.fmin.reduceat(column, starts), np.fmax.reduceat(column, starts)
+        count = np.add.reduceat(np.isfinite(column), starts)
+        total = np.add.reduceat(np.nan_to_num(column), starts)
+        return np.where(low < high, total / np.maximum(count, 1), low)  # copies stay exact
+
+    return {name: mean(column) for name, column in probes.items()}
+
+
 def thin(probes: Table, space: str, settings: Settings) -> Table:
-    if settings.probe_spacing or settings.probe_count:  # meshes repeat points on element edges
-        places = coordinates(probes, space + "t" * ("t" in probes))
-        probes = take(probes, np.sort(np.unique(places, axis=0, return_index=True)[1]))
     if settings.probe_spacing:
         probes = take(probes, _nearest_to_grid(coordinates(probes, space), settings.probe_spacing))
     if settings.probe_count:

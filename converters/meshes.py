@@ -17,6 +17,10 @@ from flowmend.errors import InputError
 Table = dict[str, np.ndarray]
 VECTORS = {
     "velocity": tuple(COMPONENTS),
+    **{
+        f"velocity_{part}": tuple(f"{component}_{part}" for component in COMPONENTS)
+        for part in ("mean", "cos1", "sin1", "cos2", "sin2", "cos3", "sin3")
+    },
     "forcing": ("f_x", "f_y", "f_z"),
     "forcing_solenoidal": ("fs_x", "fs_y", "fs_z"),
 }

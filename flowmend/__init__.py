@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from flowmend.errors import FlowmendError, InputError, SetupError, TrainingError
 
 if TYPE_CHECKING:
+    from flowmend.campaign import batch
     from flowmend.comparison import compare
     from flowmend.files import convert, read
     from flowmend.reconstruction import reconstruct
@@ -20,6 +21,7 @@ __all__ = [
     "Run",
     "SetupError",
     "TrainingError",
+    "batch",
     "compare",
     "convert",
     "load",
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 _HOME = {
+    "batch": "campaign",
     "compare": "comparison",
     "convert": "files",
     "read": "files",

@@ -32,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"flowmend: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("flowmend: interrupted; nothing was written.", file=sys.stderr)
+        print("flowmend: interrupted; nothing unfinished was written.", file=sys.stderr)
         return 130
 
 
@@ -73,7 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("run", metavar="RUN")
     own.add_argument("--at", metavar="POINTS_OR_MESH", help="default: the run's grid")
     own.add_argument(
-        "--time", type=float, help="for an unsteady run; default: the points' times, else all"
+        "--time",
+        type=float,
+        help="default: the points' times, else all; for a harmonic run, else the mean",
     )
     own.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
 
@@ -84,6 +86,18 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the error fields")
     own.add_argument("--json", action="store_true", dest="as_json")
     _add_options(own, Reading)
+
+    own = command("suggest", _suggest)
+    own.add_argument("run", metavar="RUN")
+    own.add_argument("--count", metavar="N", help=OPTIONS["suggestions"].help)
+    own.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: print them")
+
+    own = command("batch", _batch)
+    own.add_argument("campaign", type=Path, metavar="CAMPAIGN.toml")
+    own.add_argument(
+        "--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one"
+    )
+    own.add_argument("--workers", type=int, metavar="N", help="default: one for every two cores")
 
     own = with_mesh(command("convert", _convert))
     own.add_argument("data", nargs="+", metavar="FILE")
@@ -127,7 +141,7 @@ def _print_table(rows: dict[str, Any]) -> None:
 
 def _reconstruct(output: str, **options: Any) -> None:
     """Reconstruct a flow from probes, and save the run."""
-    from flowmend.summary import headlines
+    from flowmend.headlines import headlines
 
     _print_table(
         headlines(flowmend.reconstruct(output=output, **options).summary) | {"saved in": output}
@@ -144,7 +158,7 @@ def _evaluate(
     inputs = files_of(at) + (mesh or [])
     writers.check_target(output, inputs)
     found = flowmend.load(run)
-    if time is None:
+    if time is None and (found.unsteady or output.suffix.lower() == ".pvd"):
         writers.write(output, found.series(at, mesh), inputs)
     else:
         writers.write(
@@ -161,6 +175,32 @@ def _compare(output: Path | None, as_json: bool, **options: Any) -> None:
     if output:
         writers.write(output, comparison.frames, files_of(options["reference"]))
     print(json.dumps(comparison.errors, indent=1) if as_json else comparison)
+
+
+def _suggest(run: str, count: int | None, output: Path | None) -> None:
+    """Say where further probes would help most."""
+    from flowmend.converters import writers
+    from flowmend.converters.meshes import make_mesh
+
+    places = flowmend.load(run).suggest(count)
+    if output:
+        writers.write(output, [make_mesh(places)])
+    else:
+        print(",".join(places))
+        for row in zip(*places.values(), strict=True):
+            print(",".join(f"{value:.9g}" for value in row))
+
+
+def _batch(campaign: Path, scheduler: str | None, workers: int | None) -> int:
+    """Reconstruct every case of a campaign, and write one table of results."""
+    from flowmend.campaign import TABLE, read_campaign
+
+    rows = flowmend.batch(campaign, scheduler, workers)
+    _print_table(
+        {f"{row['case']} ": f"{row['status']} {row.get('error', '')}".strip() for row in rows}
+    )
+    print(f"The results are in {read_campaign(campaign)[0].folder.with_name(TABLE)}")
+    return int(any(row["status"] == "failed" for row in rows))
 
 
 def _convert(**options: Any) -> None:

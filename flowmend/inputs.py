@@ -60,7 +60,7 @@ def prepare(
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:
     closed = "t" in probes or sum(name in probes for name in ("uv", "uw", "vw")) > 0
-    return closed and settings.model != "forcing"
+    return settings.model == "harmonic" or (closed and settings.model not in ("forcing", "eddy"))
 
 
 def _with_pressure_unit(settings: Settings, table: Table, stated: str | None) -> Settings:

@@ -9,7 +9,9 @@ from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
 
 FLAT = 1e-4  # a plane's thickness over its size
-DIRECTED = re.compile(r"(fs?_)?([xyzuvw]{1,2})(_err)?")  # names that contain a direction
+DIRECTED = re.compile(
+    r"(fs?_)?([xyzuvw]{1,2})(_(?:err|std|mean|misfit|cos\d|sin\d)(?:_std)?)?"
+)  # names that contain a direction
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ def _progress_bar(title: str, shown: bool) -> Iterator[Report]:
             label = f"{title}, {progress.device}"
             bars.append(tqdm(total=progress.steps, desc=label, unit=" steps", mininterval=interval))
         for bar in bars:
+            if progress.step < bar.n:  # the harmonic model tries another start
+                bar.reset(progress.steps)
             bar.update(progress.step - bar.n)
         return False
 

@@ -14,27 +14,34 @@ from flowmend.settings import Settings
 class References:
     settings: Settings
     free_stream_pressure: float  # over density
+    level: float = 0.0  # of the model's pressure at the origin, where Bernoulli's is zero
 
     @staticmethod
     def of(solution: Solution) -> "References":
         settings, problem = solution.problem.settings, solution.problem
-        if settings.pressure_unit == "Cp" or not settings.reference_speed:
+        if not settings.reference_speed:
             return References(settings, 0.0)
-        if settings.reference_pressure is not None:
-            return References(settings, settings.reference_pressure * pressure_factor(settings))
         points = solution.pressure_origin[None]
         if problem.model.unsteady:
             points = np.c_[np.repeat(points, 100, 0), np.linspace(*problem.time_span, 100)]
-        at = solution.fields(points, solenoidal=False)
-        total = at.get(problem.model.pressure_name, np.nan) + (at["u"] ** 2 + at["v"] ** 2) / 2
-        return References(settings, float(total.mean()) - settings.reference_speed**2 / 2)
+        at = solution.fields(points)
+        level = float(np.mean(at.get(problem.model.pressure_name, np.nan)))
+        rise = float(np.mean(at["u"] ** 2 + at["v"] ** 2) - settings.reference_speed**2) / 2
+        if settings.pressure_unit == "Cp":
+            return References(settings, 0.0, level)
+        if settings.reference_pressure is not None:
+            return References(
+                settings, settings.reference_pressure * pressure_factor(settings), level
+            )
+        return References(settings, level + rise, level)
 
     def of_stresses(self, table: Table) -> Table:
-        """For the columns `p` and `friction`, where they exist."""
+        """For the columns of pressure and friction, where they exist."""
         density, speed = self.settings.density, self.settings.reference_speed
         added = {}
         for name, coefficient, zero in (
             ("p", "Cp", self.free_stream_pressure),
+            ("p_bernoulli", "Cp_bernoulli", self.free_stream_pressure - self.level),
             ("friction", "Cf", 0),
         ):
             if name in table and density:
@@ -44,7 +51,7 @@ class References:
         return added
 
     def of_loads(self, loads: Table) -> Table:
-        """For `force`, and its parts and the `moment` where they exist. Time runs down the rows."""
+        """For `force` and its parts, `lift` and `moment`. Time runs down the rows."""
         settings = self.settings
         added: Table = {}
         if settings.density:
@@ -60,7 +67,9 @@ class References:
         if speed and length and degrees is not None:
             unit, angle = speed**2 / 2 * length, np.radians(degrees)
             drag, lift = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-            for name in sorted(loads.keys() - {"moment"}):
+            if "lift" in loads:
+                added["Cl"] = loads["lift"] / unit
+            for name in sorted(name for name in loads if name.endswith("force")):
                 part = "" if name == "force" else f"_{name.removesuffix('_force')}"
                 added |= {
                     f"Cd{part}": loads[name] @ drag / unit,

@@ -1,7 +1,7 @@
 """A finished reconstruction: its fields, walls and forces, and its folder."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
@@ -13,9 +13,13 @@ import numpy as np
 
 from flowmend import storage
 from flowmend.backend import archive
+from flowmend.backend.control_volume import balances
+from flowmend.backend.fields import Fields
 from flowmend.backend.scales import coordinates
 from flowmend.backend.solution import Solution
+from flowmend.backend.suggestion import suggest
 from flowmend.backend.surface import Surface, surfaces
+from flowmend.backend.trust import misfits
 from flowmend.converters import tables, writers
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
 from flowmend.converters.names import parse_label
@@ -29,6 +33,8 @@ from flowmend.summary import summarise
 
 FRAMES_PER_TIME_SCALE = 4
 MOST_DEFAULT_FRAMES = 1000
+PERIOD_FRAMES = 24
+SERIES_RESOLUTION, MEAN_RESOLUTION = 129, 257
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Run:
         at: Source | np.ndarray,
         time: float | None = None,
         mesh: Paths | None = None,
-        solenoidal: bool = True,
+        whole: bool = True,
     ) -> meshio.Mesh:
         """As `evaluate`, but as a mesh with the cells of `at`."""
         target = self.target(at, mesh)
@@ -55,6 +61,9 @@ class Run:
         flat = dict(self.plane.flatten(places))
         if target.info.get("format") == "csv":  # a table keeps its other columns, such as numbers
             places |= {k: c for k, c in table_of(target).items() if not parse_label(k).name}
+        if self.period and time is not None:
+            flat["t"] = np.full(len(flat["x"]), time)
+            places.pop("t", None)
         if self.unsteady and (time is not None or "t" not in flat):
             time = target.info.get("time") if time is None else time
             if time is None:
@@ -64,7 +73,7 @@ class Run:
                 )
             flat["t"] = np.full(len(flat["x"]), time)
             places.pop("t", None)
-        fields = self.plane.restore({"x": flat["x"]} | self._fields(flat, solenoidal))
+        fields = self.plane.restore({"x": flat["x"]} | self._fields(flat, whole))
         fields = {name: c for name, c in fields.items() if name not in ("x", "y", "z")}
         info = {key: target.info.get(key) for key in ("grid_shape", "regular")} | {"blanked": True}
         return make_mesh(
@@ -73,7 +82,7 @@ class Run:
 
     def target(self, at: Source | np.ndarray, mesh: Paths | None = None) -> meshio.Mesh:
         if isinstance(at, np.ndarray) or (isinstance(at, list | tuple) and np.ndim(at) == 2):
-            points, axes = np.atleast_2d(at), self.solution.problem.axes
+            points, axes = np.atleast_2d(at), self.solution.problem.axes + "t" * bool(self.period)
             if points.shape[1] not in (2, len(axes)):
                 raise InputError(
                     f"The points have shape {points.shape}. Give rows of {', '.join(axes)}."
@@ -83,11 +92,15 @@ class Run:
 
     def grid(self, time: float | None = None, resolution: int | None = None) -> meshio.Mesh:
         """The fields on a regular grid over the bounds. Solids are NaN."""
-        return self.on(self.grid_points(resolution), time)
+        return self.on(self.grid_points(resolution, time), time)
 
-    def grid_points(self, resolution: int | None = None) -> meshio.Mesh:
+    def grid_points(self, resolution: int | None = None, time: float | None = None) -> meshio.Mesh:
         bounds = self.solution.problem.domain.bounds
-        most = resolution or self.settings.resolution or (129 if self.unsteady else 257)
+        most = (
+            resolution
+            or self.settings.resolution
+            or (MEAN_RESOLUTION if time is None else SERIES_RESOLUTION)
+        )
         sides = np.ptp(bounds, axis=1)
         shape = [max(2, round((most - 1) * side / sides.max()) + 1) for side in sides]
         x, y = np.meshgrid(*map(np.linspace, bounds[:, 0], bounds[:, 1], shape))
@@ -99,7 +112,9 @@ class Run:
     ) -> Iterator[meshio.Mesh]:
         """The grid, or `at`, at each output time; once for a mean flow or for timed points."""
         target = None if at is None else self.target(at, mesh)
-        timed = target is not None and ("t" in target.point_data or "time" in target.info)
+        timed = target is not None and (
+            "t" in target.point_data or (self.unsteady and "time" in target.info)
+        )
         for time in [None] if self.times is None or timed else self.times.tolist():
             yield self.grid(time) if target is None else self.on(target, time)
 
@@ -111,9 +126,18 @@ class Run:
     def unsteady(self) -> bool:
         return self.solution.problem.model.unsteady
 
+    @property
+    def period(self) -> float | None:
+        """Of the shedding that the harmonic model found."""
+        return 2 * np.pi / self.solution.frequency if self.solution.frequency else None
+
     @cached_property
     def times(self) -> np.ndarray | None:
-        """The output times of an unsteady flow."""
+        """The output times of an unsteady flow, or of one period."""
+        if self.period:
+            return np.linspace(
+                0, self.period, self.settings.frames or PERIOD_FRAMES, endpoint=False
+            )
         if not self.unsteady:
             return None
         problem = self.solution.problem
@@ -133,14 +157,25 @@ class Run:
 
     @cached_property
     def probes(self) -> Table:
-        """The probes that were used, with the reconstruction minus the measurement."""
-        problem = self.solution.problem
-        found = self.solution.derived(
-            coordinates(problem.probes, problem.axes), problem.model.quantities
+        """The probes that were used, the reconstruction minus each, and which are wild."""
+        return self.solution.problem.probes | misfits(self.solution)
+
+    def suggest(self, count: int | None = None) -> Table:
+        """The best places for further probes, in falling order of use."""
+        count = (
+            self.settings.suggestions if count is None else Settings(suggestions=count).suggestions
         )
-        return problem.probes | {
-            f"{n}_misfit": found[n] - problem.probes[n] for n in problem.model.measured
-        }
+        return self.plane.restore(suggest(self.solution, count))
+
+    @cached_property
+    def suggestions(self) -> Table:
+        return self.suggest()
+
+    @cached_property
+    def replicas(self) -> list["Run"]:
+        """The runs whose spread gives the error bars; none without them."""
+        wanted = self.settings.uncertainty and len(self.solution.replicas) > 1
+        return [Run(own, self.plane) for own in self.solution.replicas if wanted]
 
     @cached_property
     def surfaces(self) -> list[Surface]:
@@ -148,12 +183,12 @@ class Run:
 
     @cached_property
     def wall(self) -> Table:
-        """Friction and pressure along every wall, at every output time."""
-        return self.wall_table(self.surfaces, self.times)
+        """Friction and pressure along every wall, at every output time if the flow is unsteady."""
+        return self.wall_table(self.times if self.unsteady else None)
 
-    def wall_table(self, walls: Sequence[Surface], times: np.ndarray | None) -> Table:
+    def wall_table(self, times: np.ndarray | None) -> Table:
         parts = []
-        for surface in walls:
+        for surface in self.surfaces if times is self.times else surfaces(self.solution, times):
             wall = surface.wall
             columns = dict(zip("xy", wall.points.T, strict=True))
             columns |= {} if times is None else {"t": times[:, None]}
@@ -171,6 +206,11 @@ class Run:
             )
         names = parts[0] if parts else ("x", "y", "body", "s", "friction", "p")
         table = {name: np.concatenate([[], *(part[name] for part in parts)]) for name in names}
+        if each := [replica.wall_table(times) for replica in self.replicas]:
+            for name in ("friction", "p"):
+                table[f"{name}_std"] = self.solution.deviation(
+                    np.stack([own[name] for own in each])
+                )
         return table | self._references.of_stresses(table)
 
     def moment_centre(self, surface: Surface) -> np.ndarray:
@@ -192,6 +232,13 @@ class Run:
             if name != "moment"
         }
         return total | self._references.of_loads(total)
+
+    @cached_property
+    def contour_loads(self) -> Table:
+        """The mean loads on all bodies from the momentum balance, with a row per contour."""
+        loads = balances(self._known)
+        of_force = {name: own for name, own in loads.items() if name != "circulation"}
+        return loads | self._references.of_loads(of_force)
 
     @cached_property
     def forces(self) -> Table:
@@ -223,7 +270,10 @@ class Run:
     def _write_results(self, folder: Path) -> None:
         from flowmend.picture import draw_summary
 
-        writers.write(folder / ("fields.pvd" if self.unsteady else "fields.vti"), self.series())
+        if not self.unsteady:
+            writers.write(folder / "fields.vti", [self.grid()])
+        if self.times is not None:
+            writers.write(folder / "fields.pvd", self.series())
         named = {
             "wall": self.wall,
             "forces": self.forces,
@@ -240,8 +290,13 @@ class Run:
     def _references(self) -> References:
         return References.of(self.solution)
 
-    def _fields(self, places: Table, solenoidal: bool) -> Table:
-        fields = self.solution.fields(coordinates(places, self.solution.problem.axes), solenoidal)
+    @cached_property
+    def _known(self) -> Fields:
+        return Fields(self.solution)
+
+    def _fields(self, places: Table, whole: bool) -> Table:
+        axes = self.solution.problem.axes + "t" * (bool(self.period) and "t" in places)
+        fields = self._known(coordinates(places, axes), whole)
         return fields | self._references.of_stresses(fields)
 
 

@@ -54,9 +54,10 @@ class Settings(_Checked):
     model: str = _setting(
         "auto",
         "The equations. With auto, data with times are unsteady, data with uu, uv and vv take "
-        "the stresses model, and velocity alone takes the forcing model.",
+        "the stresses model, and velocity alone takes forcing if laminar and eddy if turbulent. "
+        "Choose harmonic for the mean of a periodic wake.",
         kind=str,
-        choices=("auto", "forcing", "stresses", "unsteady"),
+        choices=("auto", "forcing", "eddy", "stresses", "harmonic", "unsteady"),
         basic=True,
     )
     effort: str = _setting(
@@ -64,6 +65,12 @@ class Settings(_Checked):
         "How long to train: quick takes a quarter of standard, best four times as long.",
         kind=str,
         choices=("quick", "standard", "best"),
+        basic=True,
+    )
+    uncertainty: bool = _setting(
+        False,
+        "Add error bars to fields, forces and coefficients. Takes up to three times as long.",
+        kind=bool,
         basic=True,
     )
     bounds: Sequence[float] | None = _setting(
@@ -87,6 +94,18 @@ class Settings(_Checked):
         kind=str,
         choices=LENGTH_UNITS,
         trains=False,
+    )
+    wall_conditions: str | None = _setting(
+        None,
+        "One for each wall, separated by spaces: 0 for a wall at rest, slip for a slip wall or a "
+        "line of symmetry, or the wall's own speed. That counts anticlockwise on a closed wall, "
+        "else towards rising x (rising y if the wall is upright). Default: all at rest.",
+        kind=str,
+    )
+    frequency: float | None = _setting(
+        None,
+        "The measured shedding frequency, in cycles per unit of time. Default: found.",
+        positive=True,
     )
     identify: Sequence[str] = _setting(
         (),
@@ -167,6 +186,14 @@ class Settings(_Checked):
         most=10_000,
         trains=False,
     )
+    suggestions: int = _setting(
+        10,
+        "How many places to suggest for further probes.",
+        kind=int,
+        positive=True,
+        most=1000,
+        trains=False,
+    )
     recipe: str = _setting(
         "flowmend",
         "The network and optimiser. Those of the papers take hours.",
@@ -198,6 +225,12 @@ class Settings(_Checked):
                 raise InputError(
                     f"The {_words(name)} {ends} must rise: give {' '.join(OPTIONS[name].parts)}."
                 )
+        _wall_speeds(self.wall_conditions)
+
+    @property
+    def wall_speeds(self) -> list[float | None]:
+        """None stands for slip."""
+        return _wall_speeds(self.wall_conditions)
 
 
 @dataclass(frozen=True)
@@ -248,6 +281,13 @@ def split_options(options: dict[str, Any]) -> tuple[Settings, Reading]:
         for group in (Settings, Reading)
     )
     return Settings(**settings), Reading(**reading)
+
+
+def _wall_speeds(conditions: str | None) -> list[float | None]:
+    words = (word.rstrip(",;") for word in (conditions or "").lower().split())
+    return [
+        None if word in ("slip", "symmetry") else _number("wall_conditions", word) for word in words
+    ]
 
 
 def _words(name: str) -> str:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from flowmend.backend import identification, trust
+from flowmend.backend.sampling import fluid_points
 from flowmend.backend.surface import Surface
 
 if TYPE_CHECKING:
@@ -14,28 +16,43 @@ if TYPE_CHECKING:
 def summarise(run: "Run") -> dict[str, Any]:
     solution, problem = run.solution, run.solution.problem
     history, probes = solution.history, run.probes
+    tame = probes["wild"] == 0
     misfit = {
-        name: np.sqrt(np.nanmean(probes[f"{name}_misfit"] ** 2)) for name in problem.model.measured
+        name: np.sqrt(np.nanmean(probes[f"{name}_misfit"][tame] ** 2)) for name in problem.measured
     }
-    summary: dict[str, Any] = {
-        "model": problem.model.name,
-        "viscosity": None if "viscosity" in solution.undetermined else solution.viscosity,
-    }
+    summary: dict[str, Any] = {"model": problem.model.name} | _coefficients(run) | _loads(run)
     if problem.model.unsteady:
-        summary["convection"] = (
-            None if "convection" in solution.undetermined else solution.convection
-        )
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
-    summary |= {name: load.mean(0) for name, load in run.total_loads.items()}
+    if run.settings.model == "harmonic":
+        summary["steady"] = not problem.model.periodic
+    if run.times is not None and run.total_loads:
+        summary["fluctuations"] = {
+            name: {"rms": load.std(0), "peak": np.ptp(load, axis=0) / 2}
+            for name, load in run.total_loads.items()
+        }
+    if run.contour_loads:
+        summary["control_volumes"] = {
+            name: {"mean": load.mean(0), "lowest": load.min(0), "highest": load.max(0)}
+            for name, load in run.contour_loads.items()
+        }
+    if run.replicas:
+        summary["intervals"] = _intervals(run)
     summary |= {
+        "check": _check(run),
         "walls": [_wall(run, surface) for surface in run.surfaces],
         "pressure_reference": _pressure_reference(run),
         "bounds": problem.domain.bounds.ravel(),
         "plane": run.plane.axes[:2],
-        "probes": {"used": len(probes["x"]), "taps": len(problem.taps["p"]), **problem.dropped},
+        "probes": {
+            "used": len(tame),
+            "wild": (~tame).sum(),
+            "taps": len(problem.taps["p"]),
+            **problem.dropped,
+        },
         "misfit": misfit,
         "noise": problem.settings.noise or _estimated_noise(run, misfit),
+        "divergence": trust.divergence(solution, probes),
         "residual": history["residual"][-1] if history else None,
         "device": solution.device,
         "steps": int(history["step"][-1]) if history else 0,
@@ -44,6 +61,58 @@ def summarise(run: "Run") -> dict[str, Any]:
         "settings": asdict(problem.settings),
     }
     return dict(_plain(summary))
+
+
+def _coefficients(run: "Run") -> dict[str, Any]:
+    solution, settings, model = run.solution, run.settings, run.solution.problem.model
+    names = ("viscosity", "convection")[: 1 + model.unsteady]
+    found = {
+        name: None if name in solution.undetermined else getattr(solution, name) for name in names
+    }
+    if settings.model == "harmonic":
+        found["period"] = run.period
+    if run.period and settings.reference_length and settings.reference_speed:
+        found["Strouhal"] = settings.reference_length / (settings.reference_speed * run.period)
+    return found
+
+
+def _loads(run: "Run") -> dict[str, np.ndarray]:
+    """The mean loads on all bodies: from their walls or, where those tell nothing, the contours."""
+    loads = {name: load.mean(0) for name, load in run.total_loads.items()}
+    if "force" in loads and np.isnan(loads["force"]).any():
+        loads |= {name: load.mean(0) for name, load in run.contour_loads.items()}
+    return loads
+
+
+def _intervals(run: "Run") -> dict[str, np.ndarray]:
+    """Two standard deviations either way."""
+    solution, values = run.solution, _loads(run) | _coefficients(run)
+    each = [_loads(replica) for replica in run.replicas]
+    spreads = {name: solution.deviation(np.stack([own[name] for own in each])) for name in each[0]}
+    if np.isnan(run.total_loads.get("force", 0)).any():
+        spreads |= {
+            name: np.hypot(spreads[name], load.std(0)) for name, load in run.contour_loads.items()
+        }
+    for name, bias in identification.possible_bias(solution).items():
+        spreads[name] = np.hypot(solution.deviation(solution.coefficients[name]), bias)
+    if run.period:
+        share = solution.deviation(solution.coefficients["frequency"]) / solution.frequency
+        spreads |= {name: share * values[name] for name in ("period", "Strouhal") if name in values}
+    return {
+        name: np.stack([values[name] - 2 * spread, values[name] + 2 * spread], -1)
+        for name, spread in spreads.items()
+        if values[name] is not None
+    }
+
+
+def _check(run: "Run") -> dict[str, Any]:
+    problem, check = run.solution.problem, run.solution.check
+    points = fluid_points(problem, 4000, np.random.default_rng(0))
+    found = {
+        "speed": problem.scales.speed,
+        "extrapolated": trust.extrapolated(problem, points).mean(),
+    }
+    return found | (check._asdict() if check else {})
 
 
 def _estimated_noise(run: "Run", misfit: dict[str, float]) -> float | None:
@@ -67,7 +136,7 @@ def _wall(run: "Run", surface: Surface) -> dict[str, Any]:
     wall = surface.wall
     loads = {name: load.mean(0) for name, load in run.loads(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
-    description["layer_resolved"] = surface.resolved
+    description |= {"layer_resolved": surface.resolved, "slip": wall.slip, "speed": abs(wall.speed)}
     return (
         description
         | loads
@@ -85,31 +154,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not np.isfinite(value) else value
-
-
-def headlines(summary: dict[str, Any]) -> dict[str, str]:
-    """What the command line prints and the filter's summary table shows."""
-    probes = summary["probes"]
-    dropped = [
-        f"{n} {reason.replace('_', ' ')}"
-        for reason, n in probes.items()
-        if n and reason not in ("used", "taps")
-    ]
-    lines = {
-        "model": summary["model"],
-        "probes": f"{probes['used']}" + (f" (dropped: {', '.join(dropped)})" if dropped else ""),
-        "misfit": ", ".join(f"{name} {value:.2g}" for name, value in summary["misfit"].items()),
-    }
-    for name in ("viscosity", *(n for n in summary["settings"]["identify"] if n != "viscosity")):
-        known = summary[name] is not None
-        lines[name] = f"{summary[name]:.6g}" if known else "not determined by these data"
-    for name in ("force", "force_N_per_m", "Cd", "Cl"):
-        if None not in (values := np.ravel(summary.get(name, [None]))):
-            lines[name] = ", ".join(f"{value:.4g}" for value in values)
-    if not all(wall["layer_resolved"] for wall in summary["walls"]):
-        lines["walls"] = "no friction or total force: the probes do not resolve the wall layer"
-    lines["pressure"] = summary["pressure_reference"]
-    lines["training"] = (
-        f"{summary['seconds']:.0f} s on the {summary['device']}; {summary['stop_reason']}"
-    )
-    return lines

@@ -136,6 +136,10 @@ def setting(name: str, basic: bool = False, help: str = "") -> str:
             number_of_elements=1,
             default_values=default,
         )
+    if option.kind is str:
+        return _property(
+            "StringVector", label, help, basic=basic, number_of_elements=1, default_values=""
+        )
     kind, size = "IntVector" if option.kind is int else "DoubleVector", len(option.parts) or 1
     help += f" Give {' '.join(option.parts)}." * bool(option.parts)
     if _is_list(name):
@@ -153,8 +157,9 @@ def setting(name: str, basic: bool = False, help: str = "") -> str:
             **repeated,
         )
     help += " Zero means not given." * (DEFAULTS[name] is None)
+    default = " ".join([str(DEFAULTS[name] or 0)] * size)
     return _property(
-        kind, label, help, basic=basic, number_of_elements=size, default_values=" ".join("0" * size)
+        kind, label, help, basic=basic, number_of_elements=size, default_values=default
     )
 
 

@@ -38,7 +38,7 @@ FILE_PANEL = "".join(
     ]
 )
 
-SHOWING = ("resolution", "frames")
+SHOWING = ("resolution", "frames", "suggestions")
 RUN_PANEL = "".join(
     [
         properties.path("FileName", "The run.flowmend in a run's folder.", basic=True),

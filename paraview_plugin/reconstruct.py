@@ -25,6 +25,7 @@ PORTS = {
     "History": TABLE,
     "Summary": TABLE,
     "Progress": TABLE,
+    "Suggestions": GRID,
 }
 SETTINGS = [name for name in OPTIONS if name != "velocity"]
 

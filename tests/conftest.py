@@ -1,4 +1,5 @@
 import os
+import subprocess
 import tempfile
 
 import pytest
@@ -24,3 +25,19 @@ def here(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    """An X server of this test's own.
+
+    xvfb-run can give two tests one display, and its server resets whenever ParaView, probing for
+    OpenGL, closes its first connection.
+    """
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x1000x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+            yield
+        finally:
+            server.terminate()

@@ -65,6 +65,29 @@ def test_derivatives_and_their_gradients_match_nested_jvp(axes, name, sines):
         np.testing.assert_allclose(a, b, rtol=1e-9, atol=1e-11)
 
 
+@pytest.mark.parametrize("name", ["", "x", "yy", "xxy", "Ly", "LL"])
+def test_so_do_those_of_the_coordinates_round_a_corner(name):
+    rng = np.random.default_rng(0)
+    network = Network("xy", ("a",), (3, 4), (1.0, 1.0), poles=((0.25, -0.5, 0.125),))
+    first, second, last = (w + rng.normal(0, 0.3, w.shape) for w in network.initial_weights(rng))
+
+    def by_hand(points):
+        z = points[:, 0] - 0.25 + 1j * (points[:, 1] + 0.5)
+        h = jnp.c_[
+            jnp.sin(points @ first[:-1] + first[-1]),
+            (0.125 / z).real,
+            (0.125 / z).imag,
+            jnp.log(abs(z)) / 2,
+        ]
+        return jnp.tanh(h @ second[:-1] + second[-1]) @ last[:-1, 0] + last[-1, 0]
+
+    points = jnp.array(rng.normal(size=(7, 2)))
+    found = network.apply([first, second, last], points, lambda out: out["a"].d(name).value)
+    np.testing.assert_allclose(
+        found, jax.jit(nested(by_hand, name, "xy"))(points), rtol=1e-8, atol=1e-11
+    )
+
+
 def test_laplacians_are_carried_whole():
     assert set(closure(["LL"], "xy")) == {"", "x", "y", "xx", "xy", "yy", "Lx", "Ly", "LL"}
 
@@ -80,11 +103,11 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
         )
         loss = lambda w: jnp.sum((mixing.T @ (w - target)) ** 2)  # noqa: E731
 
-        def step(carry, _):
-            update, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1])
+        def step(carry, number):
+            update, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1], step=number)
             return (carry[0] + update, state), None
 
         start = jnp.zeros(target.shape)
-        return loss(jax.lax.scan(step, (start, optimiser.init(start)), length=2000)[0][0])
+        return loss(jax.lax.scan(step, (start, optimiser.init(start)), np.arange(1, 2001))[0][0])
 
     assert final_loss(scale_by_soap()) < 0.01 * final_loss(optax.scale_by_adam())

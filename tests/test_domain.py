@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from support import circle, scattered
 
 from flowmend import InputError
+from flowmend.backend.corners import poles
 from flowmend.backend.domain import Wall, build_domain
+from flowmend.backend.scales import Scales
 from flowmend.backend.surface import Surface
 
 BOX = np.array([[-2.0, 2.0], [-2.0, 2.0]])
@@ -108,3 +110,24 @@ def test_loads_and_turning_points_on_a_circle():
     found = Surface(wall, (y * (0.5 - x))[None], 0 * x[None]).turning_points()
     assert sorted(found["separation"].round(3).tolist()) == [[0.5, -0.866], [0.5, 0.866]]
     assert sorted(found["reattachment"].round(3).tolist()) == [[-1, 0], [1, 0]]
+
+
+@given(st.floats(0, 6.3), st.booleans())
+def test_each_corner_of_a_square_gets_a_pole_and_a_circle_none(angle, backwards):
+    corners = 0.7 * np.exp(1j * (angle + np.pi / 2 * np.array([0, 1, 2, 3, 0])))
+    square = np.c_[corners.real, corners.imag][:: -1 if backwards else 1]
+    scales = Scales((0, 0), 1, 1, (1, 0), 0)
+    found = np.array(poles(build_domain(BOX, [square], OUTSIDE), scales))
+    gaps = abs(found[:, 0] + 1j * found[:, 1] - corners[:4, None]).min(1)
+    assert len(found) == 4
+    assert (found[:, 2].max() < gaps.min()) & (gaps.max() < 0.1)
+    assert not poles(build_domain(BOX, [circle()], OUTSIDE), scales)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_walls_speed_does_not_depend_on_the_order_of_its_points(order):
+    lid, post = np.array([[-3, 1.8], [3, 1.8]])[::order], circle()[::order]
+    domain = build_domain(BOX, [lid, post], OUTSIDE[OUTSIDE[:, 1] < 1.8], [2, 3])
+    for wall, expected in zip(domain.walls, (2, -3), strict=True):
+        points, normals = wall.at(np.linspace(0, wall.arc[-1], 400))
+        assert wall.speed * normals[points[:, 1].argmax(), 1] == pytest.approx(expected, rel=0.01)

@@ -10,9 +10,10 @@ from test_derivatives import nested
 from flowmend.backend.flow import Flow
 from flowmend.backend.helmholtz import fit_potential
 from flowmend.backend.jets import Jet, summands
-from flowmend.backend.loss import Loss
-from flowmend.backend.models import MODELS, Regime
+from flowmend.backend.models import MODELS
+from flowmend.backend.models.eddy import TYPICAL
 from flowmend.backend.models.stresses import START
+from flowmend.backend.weighting import Dynamic
 from flowmend.demo import cylinder
 
 
@@ -47,6 +48,26 @@ def test_kovasznay_flow_needs_no_forcing_only_at_its_own_viscosity(velocity):
     assert largest(right.steady_vorticity) < 1e-10
     assert largest(MODELS["forcing"].constraints(right)["continuity"]) < 1e-12
     assert largest(MODELS["forcing"].momentum_residual(wrong)) > 1e-2
+
+
+def test_a_uniform_eddy_viscosity_adds_to_the_molecular_one_and_a_varying_one_is_a_stress():
+    model = MODELS["eddy"]
+
+    def flow(root):
+        def fields(x, y):
+            return kovasznay(x, y, xp=jnp) | {"f_x": 0 * x, "f_y": 0 * x, "root_nu": root(x, y)}
+
+        return exact_flow(fields, ("psi", "p", *model.closure), "xy", 1 / 40 - 4 * TYPICAL)
+
+    assert largest(model.momentum_residual(flow(lambda x, y: 1 + 0 * x))) < 1e-12
+    assert largest(model.momentum_residual(flow(lambda x, y: 0 * x))) > 1e-2
+
+    def couette(x, y):  # u = y and ν_t ∝ y²
+        return {"psi": y**2 / 2, "p": 0 * x, "f_x": 0 * x, "f_y": 0 * x, "root_nu": y - 1}
+
+    found = model.fields(exact_flow(couette, ("psi", "p", *model.closure), "xy", 0.01))
+    np.testing.assert_allclose(found["uv"], -TYPICAL * found["u"] ** 2)
+    np.testing.assert_allclose(found["f_x"], 2 * TYPICAL * found["u"])
 
 
 def test_an_isotropic_stress_takes_the_place_of_pressure():
@@ -115,9 +136,8 @@ def test_the_potential_part_leaves_a_field_that_is_tangent_to_the_bounds():
 
 
 def test_dynamic_weights_follow_each_terms_share_of_the_equations_loss():
-    loss = Loss(MODELS["forcing"], None, "dynamic", False, Regime(), (), False)
     terms = {"momentum_x": 1.0, "momentum_y": 3.0, "data": 40.0, "wall_normal": 0.5}
     terms = jax.tree.map(jnp.array, terms)
-    weights = loss.next_balance(loss.start_balance(terms), terms)
+    weights = Dynamic().next(Dynamic().start(terms), terms)
     expected = {"momentum_x": 1, "momentum_y": 0.7 + 0.45, "data": 7 + 6, "wall_normal": 7 + 0.3}
     assert {name: float(weight) for name, weight in weights.items()} == pytest.approx(expected)

@@ -4,8 +4,11 @@ import os
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
 from paraview_support import environment, eventually, facts, workers, write_script
 from support import FLOWMEND, cli, run
+
+pytestmark = pytest.mark.usefixtures("screen")
 
 PANEL = "pqClientMainWindow/propertiesDock/propertiesPanel"
 FORM = (
@@ -54,16 +57,12 @@ def gui(setup, events, command=(*FLOWMEND, "paraview", "--dr"), **variables):
         ElementTree.SubElement(root, "pqevent", object=widget, command=action, arguments=arguments)
     ElementTree.ElementTree(root).write("events.xml")
     script = [f"--script={write_script(setup)}"] if setup else []
-    screen = ("xvfb-run", "-a", "-s", "-screen 0 1400x1000x24")
-    temporary = ("env", f"TMPDIR={environment()['TMPDIR']}")  # xvfb-run cannot bear its spaces
     result = run(
-        *screen,
-        *temporary,
         *command,
         *script,
         "--test-script=events.xml",
         "--exit",
-        env=os.environ | variables,
+        env=environment() | variables,
     )
     assert "Traceback" not in result.stdout + result.stderr, result.stdout + result.stderr
 
@@ -124,7 +123,7 @@ Reconstruct.GetNeedsUpdate = end_trace
     script = write_script(
         f"probes, renderView1 = table_points(), CreateRenderView()\n{trace}\ntell(**summary(flowmendReconstruct1))"
     )
-    run("xvfb-run", "-a", *FLOWMEND, "pvpython", script)
+    run(*FLOWMEND, "pvpython", script)
     found = facts()
     assert (found["viscosity"], found["probes"]) == ("0.025", "60")
 

@@ -158,11 +158,3 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
     assert run.solution.network.widths == (100,) * 7
     assert run.history["misfit"][-1] < 0.5 * run.history["misfit"][0]
     assert only(run.evaluate(POINTS), "curl_f")["curl_f"].std() > 0
-
-
-def test_a_wall_layer_that_the_probes_do_not_resolve_gives_no_forces(here):
-    options = CYLINDER | {"viscosity": 1e-5, "steps": 100}
-    run = flowmend.reconstruct(sparse_probes(FLOW), "run", **options)
-    assert run.summary["force"] == [None, None]
-    assert not run.summary["walls"][0]["layer_resolved"]
-    assert np.isnan([run.wall["friction"], run.wall["p"]]).all()

@@ -31,9 +31,9 @@ KOVASZNAY = f"FlowmendReader(FileNames=[{str(DATA / 'kov.fld')!r}], Mesh={str(DA
 
 
 @needs_shared
-def test_the_example_shows_dns_reconstruction_and_error(here):
+def test_the_example_shows_dns_reconstruction_and_error(here, screen):
     example = (ROOT / "examples/cylinder.py", SHARED / "cases/cylinder/nektar", "picture.png")
-    said = run("xvfb-run", "-a", *FLOWMEND, "pvpython", *example).stdout
+    said = run(*FLOWMEND, "pvpython", *example).stdout
     assert "52 probes" in said
     u, v = (
         float(part.split()[1]) for part in said.partition("E2:")[2].splitlines()[0].split(",")[:2]

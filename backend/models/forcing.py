@@ -8,7 +8,8 @@ from jax import Array
 
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
-from flowmend.backend.models.base import Model, Regime, Tuning, sparse_cost
+from flowmend.backend.models.base import Model, Tuning, sparse_cost
+from flowmend.backend.regime import Regime
 
 
 def forcing(flow: Flow) -> Jet:
@@ -22,8 +23,7 @@ class Forcing(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=18_000 if regime.dense else 12_000,
-            collocation=128,
+            steps=16_000 if regime.dense else 6_000,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=1.0 if regime.dense else 3.0,
             heaviest_data_weight=30_000.0 if regime.dense else 300.0,

@@ -7,7 +7,8 @@ from jax import Array
 
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
-from flowmend.backend.models.base import Model, Regime, Tuning, sparse_cost
+from flowmend.backend.models.base import Model, Tuning, sparse_cost
+from flowmend.backend.regime import Regime
 
 COMPONENTS = {"uu": (0, 0), "uv": (0, 1), "vv": (1, 1)}
 START = 0.3
@@ -32,15 +33,30 @@ class Stresses(Model):
     dense_spacing = 0.07  # trained as dense, a 0.1 grid grows ripples of its own wavelength
 
     def tuning(self, regime: Regime) -> Tuning:
+        if regime.turbulent:  # the stresses are a tenth of those in a laminar wake
+            return Tuning(
+                steps=12_000 if regime.dense else 6_000,
+                wavenumber=2.0 if regime.dense else 1.0,
+                momentum_weight=60.0,
+                heaviest_data_weight=1000.0,
+                stress_weight=10.0,
+                leak_weight=30.0,
+                through_wall=0.3,
+            )
+        if regime.dense:
+            return Tuning(
+                14_000,
+                wavenumber=2.0,
+                momentum_weight=3.0,
+                heaviest_data_weight=30_000.0,
+            )
         return Tuning(
-            steps=18_000 if regime.dense else 8_000,
-            collocation=128,
-            wavenumber=2.0 if regime.dense else 1.0,
+            steps=5_000,
+            wavenumber=1.0,
             momentum_weight=3.0,
-            heaviest_data_weight=30_000.0 if regime.dense else 100.0,
-            first_data_weight=100.0 if regime.dense else 10.0,
-            # Between few probes, seeds differ by more than longer training would gain.
-            replicas=2 if regime.dense else 4,
+            heaviest_data_weight=100.0,
+            first_data_weight=10.0,
+            replicas=4,  # between few probes, seeds differ by more than longer training would gain
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
@@ -51,10 +67,13 @@ class Stresses(Model):
         # Between the probes the stresses are small and smooth, and they act behind the body.
         tau = stress(flow)
         curvature = jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)])
+        calm_upstream = 3 * upstream * squared(tau.divergence)
+        if regime.turbulent:
+            return calm_upstream + 1e-4 * jnp.trace(tau.value) + 1e-5 * squared(curvature)
         return (
-            2e-3 * jnp.trace(tau.value)
+            calm_upstream
+            + 2e-3 * jnp.trace(tau.value)
             + 5e-5 * squared(curvature)
-            + 3 * upstream * squared(tau.divergence)
             + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
         )
 

@@ -3,7 +3,8 @@
 from jax import Array
 
 from flowmend.backend.flow import Flow
-from flowmend.backend.models.base import Model, Regime, Tuning
+from flowmend.backend.models.base import Model, Tuning
+from flowmend.backend.regime import Regime
 
 
 class Unsteady(Model):
@@ -12,8 +13,7 @@ class Unsteady(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=18_000,
-            collocation=128,
+            steps=10_000,
             wavenumber=2.0 if regime.walls else 3.0,
             momentum_weight=1.0,
             # Wall layers add to the residual, and the data must keep up with it.
@@ -21,5 +21,4 @@ class Unsteady(Model):
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
-        """∂u/∂t + λ (u·∇)u + ∇p - ν∇²u"""
-        return flow.velocity.rate + flow.steady_momentum
+        return flow.momentum

@@ -8,12 +8,11 @@ import numpy as np
 
 from flowmend.backend.domain import Wall
 from flowmend.backend.problem import Problem
-from flowmend.backend.surface import surfaces
 from flowmend.converters import writers
 from flowmend.converters.meshes import Table, make_mesh
+from flowmend.headlines import headlines
 from flowmend.plane import Plane
 from flowmend.run import Run
-from flowmend.summary import headlines
 
 LIVE_RESOLUTION = 129
 MOST_PROBES_SHOWN = 200_000
@@ -35,9 +34,9 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         else float(np.clip(view["time"] or 0, run.times[0], run.times[-1]))
     )
     if live:
-        field = run.on(run.grid_points(LIVE_RESOLUTION), time, solenoidal=False)
+        field = run.on(run.grid_points(LIVE_RESOLUTION), time, whole=False)
     else:
-        field = run.on(view["mesh"] or run.grid_points(), time)
+        field = run.on(view["mesh"] or run.grid_points(time=time), time)
     write_field(folder / "Field.vtu", field)
     rows = slice(None, None, len(run.history.get("step", ())) // MOST_HISTORY_ROWS + 1)
     tables: dict[str, Any] = {
@@ -48,8 +47,9 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         return tables
     _write_probes(folder, run.probes, run.plane)
     times = None if time is None else np.array([time])
-    if walls := run.surfaces if times is None else surfaces(run.solution, times):
-        _write_walls(folder, run.wall_table(walls, times), [own.wall for own in walls], run.plane)
+    if run.surfaces:
+        _write_walls(folder, run.wall_table(times), [own.wall for own in run.surfaces], run.plane)
+    writers.write(folder / "Suggestions.vtu", [make_mesh(run.suggestions)])
     lines = headlines(run.summary)
     return tables | {"Summary": {"quantity": list(lines), "value": list(lines.values())}}
 

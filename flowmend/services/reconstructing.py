@@ -74,10 +74,9 @@ class Service:
     def _open(self, job: dict[str, Any]) -> None:
         if self._key != str(job):
             run = load(job["run"])
-            problem = run.solution.problem
-            problem = replace(problem, settings=replace(problem.settings, **job["options"]))
-            self._run, self._key = Run(replace(run.solution, problem=problem), run.plane), str(job)
-            self._name = stored.key_of(problem, run)
+            solution = run.solution.with_settings(replace(run.settings, **job["options"]))
+            self._run, self._key = Run(solution, run.plane), str(job)
+            self._name = stored.key_of(solution.problem, run)
             stored.keep(self._name, run)
 
     def _obtain(self, task: Task, request: Request) -> None:
@@ -102,8 +101,8 @@ class Service:
         problem = self._task(
             self._channel.request["job"]
         ).problem  # with the latest output settings
-        if self._run.solution.problem is not problem:
-            self._run = Run(replace(self._run.solution, problem=problem), task.plane)
+        if (self._run.settings, self._run.plane) != (problem.settings, task.plane):
+            self._run = Run(self._run.solution.with_settings(problem.settings), task.plane)
 
     def _show(self, request: Request) -> None:
         run, folder = self._run, self._channel.new_folder()
@@ -175,6 +174,7 @@ class _Watch:
 
     def _status(self, progress: Progress) -> str:
         if not progress.step:
+            self._first = None
             return f"Compiling for the {progress.device}..."
         step, began = self._first = self._first or (progress.step, time.monotonic())
         status = f"Training on the {progress.device}: {progress.step / progress.steps:.0%}"

@@ -1,0 +1,151 @@
+"""How the harmonic model is started, and whether what it found is real."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from jax import Array
+
+from flowmend.backend.flow import Flow, magnitude
+from flowmend.backend.models import Model
+from flowmend.backend.models.harmonic import HARMONICS, MODES
+from flowmend.backend.problem import Problem
+from flowmend.backend.sampling import fluid_points
+from flowmend.backend.scales import coordinates, velocities
+from flowmend.backend.solution import Solution
+from flowmend.backend.trust import misfits
+from flowmend.errors import TrainingError
+
+# Strouhal number and strength of each start. Bluff bodies shed at 0.12 to 0.25.
+STARTS = ((0.18, 0.3), (0.13, 0.45), (0.24, 0.3))
+DRIFT = 0.7  # the vortices' speed over the stream's
+LEAST_AMPLITUDE = 0.08  # of the speed, in the twentieth of the area that fluctuates most
+MOST_IMBALANCE = 0.08  # the residual over the convective and viscous terms
+MOST_WILD = 0.1
+MOST_DISAGREEMENT = 0.04  # between the replicas' frequencies
+UNFINISHED = 4  # times those three
+
+
+@dataclass(frozen=True)
+class Street:
+    """A guess at a vortex street, in the user's units."""
+
+    problem: Problem
+    origin: np.ndarray
+    width: float
+    speed: float
+    frequency: float  # angular
+    strength: float
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        """The cosine and sine parts of the stream function, scaled."""
+        scales = self.problem.scales
+        along, across = _stream_axes(self.problem) @ (points - self.origin).T / self.width
+        envelope = (1 + np.tanh(2 * (along - 0.8))) / 2 * np.exp(-((across / 0.9) ** 2))
+        envelope *= self.strength * self.speed * self.width / (scales.speed * scales.length)
+        phase = self.frequency * along * self.width / (DRIFT * self.speed)
+        return np.asarray(envelope[:, None] * np.column_stack([np.cos(phase), np.sin(phase)]))
+
+
+def streets(problem: Problem) -> list[Street]:
+    """Behind the widest body or, without one, along the slowest probes."""
+    axes, velocity = _stream_axes(problem), velocities(problem.probes, problem.space)
+    speed = float(np.nanmedian(velocity @ axes[0]))
+    if bodies := [wall.points @ axes.T for wall in problem.domain.bodies]:
+        outline = max(bodies, key=lambda points: np.ptp(points[:, 1]))
+        width = float(np.ptp(outline[:, 1]))
+        origin = [outline[:, 0].max(), outline[:, 1].min() + width / 2]
+    else:
+        places = coordinates(problem.probes, problem.space) @ axes.T
+        deficit = np.nan_to_num(np.maximum(speed - velocity @ axes[0], 0)) ** 2 + 1e-30
+        middle = np.average(places[:, 1], weights=deficit)
+        width = 3 * np.average((places[:, 1] - middle) ** 2, weights=deficit) ** 0.5
+        origin = [places[:, 0].min() - 2 * width, middle]
+    stated = problem.settings.frequency
+    return [
+        Street(
+            problem,
+            origin @ axes,
+            width,
+            speed,
+            2 * np.pi * (stated or strouhal * speed / width),
+            strength,
+        )
+        for strouhal, strength in STARTS
+    ]
+
+
+def _stream_axes(problem: Problem) -> np.ndarray:
+    heading = problem.scales.heading
+    return np.array([heading, heading[::-1] * [-1, 1]])
+
+
+def objection(solution: Solution, final: bool) -> str | None:
+    """Why the solution is not to be believed, if it is not. An unfinished one may be rougher."""
+    problem, patience = solution.problem, 1 if final else UNFINISHED
+    found = [own.derived(_points(solution), _Sizes(problem.model)) for own in solution.replicas]
+    imbalance = max(np.median(own["residual"]) / np.median(own["inertia"]) for own in found)
+    if problem.model.periodic:
+        amplitude = min(np.quantile(own["fluctuation"], 0.95) for own in found)
+        if amplitude < LEAST_AMPLITUDE * problem.scales.speed:
+            return "the shedding dies away"
+    if imbalance > MOST_IMBALANCE * patience:
+        return f"the equations are missed by {imbalance:.0%} of their terms"
+    if (wild := misfits(solution)["wild"].mean()) > MOST_WILD * patience:
+        return f"{wild:.0%} of the probes cannot be met"
+    if (
+        np.ptp(solution.coefficients["frequency"])
+        > MOST_DISAGREEMENT * patience * solution.frequency
+    ):
+        return "the replicas find different periods"
+    return None
+
+
+def failure(problem: Problem, objections: list[str]) -> TrainingError:
+    other = "eddy" if problem.regime.turbulent else "forcing"
+    other = "stresses" if len(problem.measured) == len(problem.model.measured) else other
+    return TrainingError(
+        f"These probes fit no periodic flow ({objections[0]}) and no steady one "
+        f"({objections[-1]}). The flow may be turbulent or three-dimensional, or the viscosity "
+        f"wrong. Use the {other} model."
+    )
+
+
+def _points(solution: Solution) -> np.ndarray:
+    return fluid_points(solution.problem, 2000, np.random.default_rng(0))[:, :-1]
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    model: Model
+
+    def __call__(self, flow: Flow) -> dict[str, Array]:
+        u = flow.velocity
+        sizes = {
+            "residual": magnitude(self.model.momentum_residual(flow)),
+            "inertia": magnitude(u.along(u.value)) + magnitude(flow.viscosity * u.laplacian),
+        }
+        if modes := self.model.oscillation(flow):
+            parts = modes.velocity.value
+            sizes["fluctuation"] = magnitude(parts) / np.sqrt(2)
+            sizes |= {f"{c}_{MODES[j]}": parts[i, j] for i, c in enumerate("uv") for j in (0, 1)}
+        return sizes
+
+
+def in_phase(solution: Solution) -> Solution:
+    """Shift each replica in time to match the first, or their mean would lose amplitude."""
+    found = [
+        own.derived(_points(solution), _Sizes(solution.problem.model)) for own in solution.replicas
+    ]
+    firsts = [
+        np.r_[own["u_cos1"], own["v_cos1"]] + 1j * np.r_[own["u_sin1"], own["v_sin1"]]
+        for own in found
+    ]
+    weights = []
+    for layers, first in zip(solution.weights, firsts, strict=True):
+        turns = np.exp(1j * np.angle(np.vdot(first, firsts[0])) * np.arange(1, HARMONICS + 1))
+        last = layers[-1].copy()
+        columns = last[:, -2 * len(MODES) :]  # pairs of cosine and sine, of ψ and then of p
+        turned = (columns[:, ::2] + 1j * columns[:, 1::2]) * np.tile(turns, 2)
+        columns[:, ::2], columns[:, 1::2] = turned.real, turned.imag
+        weights.append([*layers[:-1], last])
+    return replace(solution, weights=weights)

@@ -1,0 +1,82 @@
+"""DeepXDE on its JAX backend, with small fresh batches. See race.py."""
+
+import os
+
+import given
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from given import OPTIONS, TASK
+
+os.environ["DDE_BACKEND"] = "jax"
+
+import deepxde as dde
+
+SIZES = {"interior": OPTIONS["batch"], "wall": 64, "probes": min(256, len(TASK["probes"]))}
+
+
+class Net:
+    """DeepXDE asks a net for its outputs at the batch. Here the loss does that itself."""
+
+    regularizer = auxiliary_vars = None
+
+    def init(self, *_):
+        return {"layers": given.initial_layers(), "trained": jnp.zeros(2)}
+
+    def apply(self, parameters, inputs, training):
+        return parameters
+
+
+class Batches(dde.data.Data):
+    rng = np.random.default_rng(0)
+
+    def train_next_batch(self, batch_size=None):
+        pools = TASK | {"probes": self.probes}
+        return [
+            pools[name][self.rng.integers(0, len(pools[name]), size * (len(pools[name]) > 0))]
+            if size != len(pools[name])
+            else pools[name]
+            for name, size in SIZES.items()
+        ], None
+
+    probes = np.c_[TASK["probes"], TASK["values"]]
+    test = train_next_batch
+
+    def losses(self, targets, outputs, loss_fn, inputs, model, aux=None):
+        layers, (interior, wall, probes) = outputs["layers"], inputs
+        parts = [
+            jax.vmap(lambda x: given.residuals(layers, outputs["trained"], x))(interior),
+            jax.vmap(lambda x: given.measured(layers, x))(probes[:, : given.AXES])
+            - given.SCALE * probes[:, given.AXES :],
+        ]
+        if len(wall):
+            parts.append(jax.vmap(lambda x: given.on_wall(layers, x))(wall))
+        return [(part**2).sum(1).mean() for part in parts]
+
+
+class Clock(dde.callbacks.Callback):
+    """The rate falls to zero as the time runs out."""
+
+    def on_epoch_end(self):
+        model = self.model
+        if model.train_state.step % 50 == 0:
+            left = 1 - record.seconds / OPTIONS["seconds"]
+            rate = OPTIONS["rate"] * np.clip(left / 0.7, 0, 1)
+            model.opt_state.hyperparams["learning_rate"] = jnp.asarray(rate, jnp.float32)
+            if record.due:
+                record.keep(model.params[0]["layers"], model.params[0]["trained"])
+                model.stop_training = left <= 0
+
+
+def optimiser(learning_rate):
+    kind = {"adam": optax.adam, "muon": optax.contrib.muon}[OPTIONS["optimiser"]]
+    return kind(learning_rate)
+
+
+record = given.Record()
+model = dde.Model(Batches(), Net())
+model._test = lambda **_: None  # its own reports would only cost it time
+model.compile(optax.inject_hyperparams(optimiser)(OPTIONS["rate"] / 10), verbose=0)
+model.train(iterations=10**9, callbacks=[Clock()], verbose=0)
+record.save()

@@ -1,0 +1,117 @@
+"""jinns with SSBroyden or its natural gradient, on one fixed batch. See race.py."""
+
+import threading
+
+import equinox as eqx
+import given
+import jax
+import jax.numpy as jnp
+import jinns
+import numpy as np
+import optax
+from given import AXES, OPTIONS, TASK
+from jinns.solver._utils import GetJinnsVariableName as Variable
+
+
+class Net(eqx.Module):
+    """The coefficients count as weights, so that the second-order steps cover them too."""
+
+    layers: list
+    trained: jax.Array
+
+    def __call__(self, x):
+        return given.measured(self.layers, x) if len(x) == AXES else given.on_wall(self.layers, x)
+
+
+class Equations(jinns.loss.PDEStatio):
+    def equation(self, x, u, params):
+        return given.residuals(params.nn_params.layers, params.nn_params.trained, x)
+
+
+def callback_value(params, batch, loss):
+    return loss(params, batch)[0]
+
+
+def callback_gradient(params, batch, loss):
+    return jax.grad(lambda params: loss(params, batch)[0])(params)
+
+
+def watched(optimiser):
+    """jinns runs all its steps in one compiled loop, so the clock is read from inside."""
+
+    def look(net):
+        if record.due:
+            record.keep(net.layers, net.trained)
+            if record.seconds > OPTIONS["seconds"]:
+                finished.set()
+
+    def update(gradients, state, params, **details):
+        jax.debug.callback(look, params.nn_params)
+        updates, state = optimiser.update(gradients, state, params, **details)
+        over = jax.experimental.io_callback(
+            lambda: np.bool_(finished.is_set()), jax.ShapeDtypeStruct((), bool)
+        )
+        return jax.tree.map(
+            lambda u: jnp.where(over, jnp.nan, u), updates
+        ), state  # jinns stops at NaN
+
+    return optax.GradientTransformationExtraArgs(
+        optimiser.init, lambda g, s, p, **extra: update(g, s, p, **extra)
+    )
+
+
+record, key, finished = given.Record(), jax.random.key(0), threading.Event()
+u = jinns.nn.PINN(
+    eq_type="PDEStatio",
+    eqx_network=Net(given.initial_layers(), jnp.zeros(2)),
+    slice_solution=slice(None),
+)
+params = jinns.parameters.Params(nn_params=u.init_params, eq_params={})
+count, probes = OPTIONS["batch"], slice(OPTIONS.get("probes"))
+data = jinns.data.CubicMeshPDEStatio(
+    key=key, n=count, dim=AXES, min_pts=(0,) * AXES, max_pts=(1,) * AXES
+)
+data = eqx.tree_at(lambda own: own.omega, data, jnp.asarray(TASK["interior"][:count], float))
+observed = [(TASK["probes"][probes], given.SCALE * TASK["values"][probes])]
+if len(wall := TASK["wall"][:200]):
+    observed.append(
+        (wall, np.zeros((len(wall), len(given.on_wall(given.initial_layers(), wall[0])))))
+    )
+inputs, values = (
+    tuple(jnp.asarray(own, float) for own in part) for part in zip(*observed, strict=True)
+)
+observations = jinns.data.DataGeneratorObservations(
+    key=key, observed_pinn_in=inputs, observed_values=values
+)
+loss = jinns.loss.LossPDEStatio(
+    u=u,
+    dynamic_loss=Equations(),
+    loss_weights=jinns.loss.LossWeightsPDEStatio(dyn_loss=1.0, observations=(1.0,) * len(observed)),
+    obs_slice=(...,) * len(observed),
+    params=params,
+)
+if OPTIONS["optimiser"] == "ssbroyden":
+    optimiser = jinns.optimizers.scale_by_SSBroyden_family()
+    extras = {
+        "value": Variable("train_loss_value"),
+        "grad_pt": Variable("grads"),
+        "value_fn": callback_value,
+    }
+    extras |= {"grad_fn": callback_gradient, "batch": Variable("batch"), "loss": Variable("loss")}
+else:
+    search = optax.scale_by_backtracking_linesearch(max_backtracking_steps=15)
+    optimiser, extras = (
+        jinns.optimizers.vanilla_ngd(gram_reg=OPTIONS["ridge"], linesearch=search),
+        None,
+    )
+jinns.solve(
+    n_iter=200_000,
+    init_params=params,
+    data=data,
+    obs_data=observations,
+    loss=loss,
+    optimizer=watched(optimiser),
+    extra_optax_args_and_kwargs=extras,
+    verbose=False,
+)
+record.save()

@@ -1,0 +1,217 @@
+"""Flows that no default was tuned on, simulated with Nektar++ on rectilinear meshes.
+
+python benchmarks/simulations.py FOLDER [NAME...]
+
+Each takes a few minutes on one core, and leaves NAME/mean.csv in FOLDER for first_contact.py.
+"""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+
+WALL = '<D VAR="u" VALUE="{}"/><D VAR="v" VALUE="0"/><N VAR="p" USERDEFINEDTYPE="H" VALUE="0"/>'
+SLIP = '<N VAR="u" VALUE="0"/><D VAR="v" VALUE="0"/><N VAR="p" USERDEFINEDTYPE="H" VALUE="0"/>'
+OUT = '<N VAR="u" VALUE="0"/><N VAR="v" VALUE="0"/><D VAR="p" VALUE="0"/>'
+REST, STREAM = WALL.format(0), WALL.format(1)
+
+
+@dataclass(frozen=True)
+class Case:
+    viscosity: float
+    x: list  # the mesh's lines
+    y: list
+    solids: list  # boxes of x0, x1, y0, y1
+    sides: tuple  # conditions at the left, right, bottom and top
+    bounds: tuple
+    step: float
+    settling: float
+    averaging: float = 0.0
+    start: tuple = ("0", "0")
+
+
+def lines(*ends_and_counts):
+    """Stretches between the ends, each with its count of cells, finer towards both ends."""
+    ends, counts = ends_and_counts[::2], ends_and_counts[1::2]
+    even = [np.linspace(0, 1, count + 1)[:-1] for count in counts]
+    parts = [
+        a + (b - a) * (s - 0.09 * np.sin(2 * np.pi * s))
+        for (a, b), s in zip(pairwise(ends), even, strict=True)
+    ]
+    return [*np.concatenate(parts), ends[-1]]
+
+
+def block(viscosity, **times):
+    x = [
+        -6,
+        -3.5,
+        -2,
+        -1.3,
+        *lines(-0.95, 1, -0.75, 4, 0.75, 1, 0.95),
+        1.3,
+        1.8,
+        2.4,
+        3.1,
+        4,
+        5,
+        6.5,
+        8.5,
+        11,
+        14,
+    ]
+    y = [-6, -3.5, -2.2, -1.5, -1, *lines(-0.7, 1, -0.5, 3, 0.5, 1, 0.7), 1, 1.5, 2.2, 3.5, 6]
+    solids, sides = [(-0.75, 0.75, -0.5, 0.5)], (STREAM, OUT, SLIP, SLIP)
+    return Case(viscosity, x, y, solids, sides, (-1.5, 4, -1.75, 1.75), 0.005, **times, start=KICK)
+
+
+KICK = ("1", "0.4*exp(-(x-2)^2-y^2)")
+CASES = {
+    "cavity": Case(
+        1 / 400,
+        lines(0, 8, 1),
+        lines(0, 8, 1),
+        [],
+        (REST, REST, REST, STREAM),
+        (0, 1, 0, 1),
+        0.003,
+        45,
+    ),
+    "channel": Case(
+        1 / 100,
+        [-3, -2, -1, -0.4, *lines(-0.15, 1, 0, 1, 0.15), 0.5, *range(1, 9), 10, 12, 15],
+        lines(0, 4, 1, 4, 2),
+        [(-3, 0, 0, 1)],
+        (WALL.format("6*(y-1)*(2-y)"), OUT, REST, REST),
+        (-1, 7, 0, 2),
+        0.008,
+        80,
+    ),
+    "pair": Case(
+        1 / 70,
+        [
+            -6,
+            -3.5,
+            -2,
+            -1.2,
+            -0.75,
+            *lines(-0.5, 3, 0.5, 3, 1.5, 2, 2.1),
+            2.35,
+            2.8,
+            3.4,
+            4.2,
+            5.2,
+            6.5,
+            8.5,
+            11,
+            14,
+        ],
+        [-6, -3.5, -2, -1.2, -0.75, *lines(-0.5, 3, 0.5, 2, 0.9, 2, 1.5), 1.75, 2.2, 3, 4.3, 7],
+        [(-0.5, 0.5, -0.5, 0.5), (1.5, 2.1, 0.9, 1.5)],
+        (STREAM, OUT, SLIP, SLIP),
+        (-1.5, 4.5, -1.5, 2.5),
+        0.005,
+        60,
+        80,
+        KICK,
+    ),
+    "block": block(1 / 130, settling=70, averaging=70),
+    "slow-block": block(1 / 25, settling=50),
+}
+
+
+def geometry(case):
+    cells = [
+        (i, j)
+        for i, j in product(range(len(case.x) - 1), range(len(case.y) - 1))
+        if not any(
+            x0 < np.mean(case.x[i : i + 2]) < x1 and y0 < np.mean(case.y[j : j + 2]) < y1
+            for x0, x1, y0, y1 in case.solids
+        )
+    ]
+    vertices, edges, quads, rim = {}, {}, [], set()
+    for i, j in cells:
+        corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1), (i, j)]
+        for corner in corners:
+            vertices.setdefault(corner, len(vertices))
+        own = [tuple(sorted(pair)) for pair in pairwise(corners)]
+        quads.append([edges.setdefault(edge, len(edges)) for edge in own])
+        rim ^= set(own)
+    sides = ((0, 0), (0, len(case.x) - 1), (1, 0), (1, len(case.y) - 1))
+    groups = [{e for e in rim if e[0][axis] == e[1][axis] == at} for axis, at in sides]
+    groups += [rim.difference(*groups)] * bool(case.solids)
+    parts = {
+        "VERTEX": ("V", [f"{case.x[i]} {case.y[j]} 0" for i, j in vertices]),
+        "EDGE": ("E", [f"{vertices[a]} {vertices[b]}" for a, b in edges]),
+        "ELEMENT": ("Q", [" ".join(map(str, quad)) for quad in quads]),
+        "COMPOSITE": (
+            "C",
+            [
+                f"Q[0-{len(quads) - 1}]",
+                *(f"E[{','.join(map(str, sorted(edges[e] for e in group)))}]" for group in groups),
+            ],
+        ),
+    }
+    text = "".join(f"<{name}>{numbered(*part)}</{name}>" for name, part in parts.items())
+    return f'<GEOMETRY DIM="2" SPACE="2">{text}<DOMAIN>C[0]</DOMAIN></GEOMETRY>'
+
+
+def numbered(tag, items, key="ID"):
+    return "\n".join(f'<{tag} {key}="{i}">{item}</{tag}>' for i, item in enumerate(items))
+
+
+def session(case, duration, start, filters=""):
+    conditions = [*case.sides, *[REST] * bool(case.solids)]
+    return f"""<NEKTAR>{geometry(case)}
+<EXPANSIONS><E COMPOSITE="C[0]" NUMMODES="6" TYPE="MODIFIED" FIELDS="u,v,p"/></EXPANSIONS>
+<CONDITIONS>
+<TIMEINTEGRATIONSCHEME><METHOD>IMEX</METHOD><ORDER>2</ORDER></TIMEINTEGRATIONSCHEME>
+<SOLVERINFO>
+<I PROPERTY="SolverType" VALUE="VelocityCorrectionScheme"/>
+<I PROPERTY="EQTYPE" VALUE="UnsteadyNavierStokes"/>
+<I PROPERTY="Projection" VALUE="Galerkin"/>
+<I PROPERTY="GlobalSysSoln" VALUE="DirectStaticCond"/>
+</SOLVERINFO>
+<PARAMETERS>
+<P>TimeStep = {case.step}</P><P>NumSteps = {round(duration / case.step)}</P>
+<P>IO_InfoSteps = 2000</P><P>Kinvis = {case.viscosity}</P>
+</PARAMETERS>
+<VARIABLES>{numbered("V", "uvp")}</VARIABLES>
+<BOUNDARYREGIONS>{numbered("B", [f"C[{i + 1}]" for i in range(len(conditions))])}</BOUNDARYREGIONS>
+<BOUNDARYCONDITIONS>{numbered("REGION", conditions, "REF")}</BOUNDARYCONDITIONS>
+<FUNCTION NAME="InitialConditions">{start}</FUNCTION>
+</CONDITIONS><FILTERS>{filters}</FILTERS></NEKTAR>"""
+
+
+def simulate(case, folder):
+    def run(*command):
+        with open(folder / "log.txt", "a") as log:
+            subprocess.run(command, cwd=folder, check=True, stdout=log)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    start = "".join(
+        f'<E VAR="{name}" VALUE="{value}"/>'
+        for name, value in zip("uvp", (*case.start, 0), strict=True)
+    )
+    (folder / "settle.xml").write_text(session(case, case.settling, start))
+    run("IncNavierStokesSolver", "settle.xml")
+    if case.averaging:
+        filters = """<FILTER TYPE="ReynoldsStresses"><PARAM NAME="OutputFile">mean</PARAM>
+<PARAM NAME="SampleFrequency">10</PARAM></FILTER>
+<FILTER TYPE="AeroForces"><PARAM NAME="OutputFile">forces</PARAM>
+<PARAM NAME="OutputFrequency">10</PARAM><PARAM NAME="Boundary">B[4]</PARAM></FILTER>"""
+        restart = '<F VAR="u,v,p" FILE="settle.fld"/>'
+        (folder / "average.xml").write_text(session(case, case.averaging, restart, filters))
+        run("IncNavierStokesSolver", "average.xml")
+    x0, x1, y0, y1 = case.bounds
+    plane = f"plane=161,101,{x0},{y0},0,{x1},{y0},0,{x1},{y1},0,{x0},{y1},0"
+    field = "mean_stress.fld" if case.averaging else "settle.fld"
+    module = f"interppoints:fromxml=settle.xml:fromfld={field}:{plane}"
+    run("FieldConvert", "-f", "-m", module, "mean.csv")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or CASES:
+        simulate(CASES[name], Path(sys.argv[1]) / name)

@@ -1,0 +1,207 @@
+"""Many reconstructions from one TOML file, on a Dask cluster, with one table of results."""
+
+import csv
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from glob import escape
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from flowmend.errors import FlowmendError, InputError, SetupError
+from flowmend.settings import split_options
+
+Row = dict[str, Any]
+FILES = ("data", "mesh", "wall", "pressure", "start")
+FIGURES = (
+    *("model", "viscosity", "convection", "period", "Strouhal", "force", "lift", "Cd", "Cl"),
+    *("intervals", "check", "misfit", "noise", "seconds"),
+)
+TABLE = "results.csv"
+LOOPBACK = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    home: Path  # of the campaign file, where relative paths start
+    folder: Path
+    options: dict[str, Any]
+
+
+def batch(
+    campaign: str | PathLike[str],
+    scheduler: str | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> list[Row]:
+    """Run every case that is not finished, and return the rows of the table of results."""
+    cases = read_campaign(Path(campaign))
+    table = cases[0].folder.with_name(TABLE)
+    if table.exists() and not table.read_bytes().startswith(b"case,status,"):
+        raise InputError(
+            f"{table} is not a campaign's table and would be lost. Choose another `output`."
+        )
+    rows: dict[str, Row] = {case.name: {"case": case.name, "status": "waiting"} for case in cases}
+    with _client(scheduler, workers, len(cases)) as client:
+        from distributed import KilledWorker, as_completed
+
+        names = {client.submit(run_case, case, pure=False): case.name for case in cases}
+        for future in tqdm(
+            as_completed(names), total=len(cases), unit=" cases", disable=not progress
+        ):
+            row = rows[names[future]]
+            try:
+                row |= future.result()
+            except KilledWorker:
+                row |= {
+                    "status": "failed",
+                    "error": "Its worker died at every try. Use fewer workers.",
+                }
+            except Exception as error:  # noqa: BLE001 (one case must not cost the others)
+                row |= {"status": "failed", "error": str(error) or repr(error)}
+            _write_table(table, list(rows.values()))
+    return list(rows.values())
+
+
+def read_campaign(path: Path) -> list[Case]:
+    try:
+        campaign = tomllib.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+    cases, defaults = campaign.pop("cases", {}), campaign.pop("defaults", {})
+    output = campaign.pop("output", path.stem)
+    tables = isinstance(cases, dict) and all(
+        isinstance(t, dict) for t in (defaults, *cases.values())
+    )
+    if campaign or not cases or not tables or not isinstance(output, str):
+        stray = f" It also has {', '.join(campaign)}." * bool(campaign)
+        raise InputError(
+            f"{path} needs a table [cases.NAME] for each case, and may have [defaults] and "
+            f'output = "FOLDER".{stray}'
+        )
+    seen = {TABLE}
+    for name in cases:
+        if not re.fullmatch(r"\w[\w.+ -]*", name) or name.lower() in seen:
+            raise InputError(
+                f"The case {name!r} cannot have a folder of that name. Use letters, digits "
+                "and . + - _, begin with a letter or digit, and differ in more than letter case."
+            )
+        seen.add(name.lower())
+    home = path.resolve().parent
+    return [
+        Case(name, home, home / output / name, _spelled(defaults) | _spelled(own))
+        for name, own in cases.items()
+    ]
+
+
+def _spelled(options: dict[str, Any]) -> dict[str, Any]:
+    return {name.replace("-", "_"): value for name, value in options.items()}
+
+
+def run_case(case: Case) -> Row:
+    """A run counts as finished if it was trained on the same values with the same settings."""
+    from flowmend.backend.training import STOPPED, train
+    from flowmend.inputs import prepare
+    from flowmend.run import Run, load
+    from flowmend.services.stored import key_of
+    from flowmend.storage import check_destination
+
+    options = dict(case.options)
+    data, mesh, wall, pressure, start = (
+        _paths(case.home, options.pop(name, None)) for name in FILES
+    )
+    if not data:
+        raise InputError('The case has no data. Add data = "FILE".')
+    settings, reading = split_options(options)
+    check_destination(case.folder)
+    problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
+    try:
+        old = load(case.folder).solution
+    except FlowmendError:
+        old = None
+    if old and old.stop_reason != STOPPED and key_of(old.problem, None) == key_of(problem, None):
+        run, status = Run(old.with_settings(problem.settings), plane), "skipped"
+    else:
+        run, status = (
+            Run(train(problem, start=load(start[0]).solution if start else None), plane),
+            "done",
+        )
+    if not old or status == "done" or old.problem.settings != problem.settings:
+        run.save(case.folder)
+    return {"status": status} | dict(
+        _flat("", {k: run.summary[k] for k in FIGURES if k in run.summary})
+    )
+
+
+def _paths(home: Path, names: str | list[str] | None) -> list[str] | None:
+    """A name that is no file is a pattern, in which the campaign's folder must stay as it is."""
+    listed = [names] if isinstance(names, str) else names or []
+    return [
+        os.path.join(
+            escape(str(home)) if re.search(r"[*?[]", n) and not (home / n).exists() else home, n
+        )
+        for n in listed
+    ] or None
+
+
+def _flat(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, list):
+        ends = "intervals" in name and not isinstance(value[0], list)
+        value = dict(zip(("low", "high") if ends else "xyz", value, strict=False))
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from _flat(f"{name}_{key}".lstrip("_"), part)
+    else:
+        yield name, value
+
+
+def _write_table(path: Path, rows: list[Row]) -> None:
+    def as_text(value: Any) -> Any:
+        """A spreadsheet would run a cell that begins like a formula."""
+        return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=+@-]", value) else value
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    names = dict.fromkeys(("case", "status", "error", *(name for row in rows for name in row)))
+    scratch = path.with_name(f".{path.name}-{os.getpid()}")
+    with scratch.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(names))
+        writer.writeheader()
+        writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)
+    scratch.replace(path)
+
+
+@contextmanager
+def _client(scheduler: str | None, workers: int | None, cases: int) -> Iterator[Any]:
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError as error:
+        raise SetupError(
+            'Campaigns need Dask. Install it with pip install "flowmend[batch]".'
+        ) from error
+    if workers is not None and (workers < 1 or scheduler):
+        raise InputError("Give at least one worker, or a scheduler, which has its own.")
+    if scheduler:
+        with Client(scheduler) as client:
+            yield client
+        return
+    # Whoever reaches a worker can run code in it, so other users of this machine lack the key.
+    cluster = LocalCluster(
+        n_workers=min(workers or max(1, (os.cpu_count() or 1) // 2), cases),  # a run uses two cores
+        threads_per_worker=1,
+        processes=True,
+        memory_limit=None,
+        host=LOOPBACK,
+        security=True,
+        dashboard_address=f"{LOOPBACK}:0",
+        worker_dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+    )
+    with cluster, Client(cluster) as client:
+        yield client

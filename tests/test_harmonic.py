@@ -1,0 +1,154 @@
+"""The harmonic model: its equations, and each of its three outcomes."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from support import (
+    KOVASZNAY_BOUNDS,
+    SHARED,
+    centred,
+    cli,
+    kovasznay,
+    kovasznay_probes,
+    needs_shared,
+    percent,
+    read_csv,
+    scattered,
+    write_csv,
+)
+from test_derivatives import nested
+
+import flowmend
+from flowmend.backend.flow import Flow
+from flowmend.backend.jets import Jet
+from flowmend.backend.models import MODELS
+from flowmend.backend.network import Network
+from flowmend.demo import cylinder, sparse_probes
+
+FLOW, DNS = cylinder()
+PERIOD, PEAK_LIFT = 5.0726, 0.5705
+HARMONIC = {"model": "harmonic", "progress": False}
+
+
+def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
+    model, frequency, rng = MODELS["harmonic"], 1.3, np.random.default_rng(0)
+    network = Network("xy", ("psi", "p", *model.closure), (6, 6), (1.0, 1.0))
+    layers = [rng.normal(0, 0.7, layer.shape) for layer in network.initial_weights(rng)]
+
+    def instantaneous(x, name):
+        h = jnp.tanh(
+            jnp.sin(x[..., :2] @ layers[0][:-1] + layers[0][-1]) @ layers[1][:-1] + layers[1][-1]
+        )
+        out = dict(zip(network.outputs, (h @ layers[2][:-1] + layers[2][-1]).T, strict=True))
+        return out[name] + sum(
+            out[f"{name}_modes:{wave.__name__}{k}"] * wave(k * frequency * x[..., 2]) / k**2
+            for k in (1, 2, 3)
+            for wave in (jnp.cos, jnp.sin)
+        )
+
+    with jax.enable_x64(True):
+        place, stream = jnp.array([[0.3, -0.2]]), jnp.array([0.9, 0.1])
+        points = jnp.c_[place.repeat(32, 0), np.arange(32) / 32 * 2 * np.pi / frequency]
+        jets = {
+            name: Jet(
+                lambda d, name=name: nested(lambda x: instantaneous(x, name), d, "xyt")(points),
+                "xy",
+            )
+            for name in ("psi", "p")
+        }
+        spectrum = np.fft.rfft(MODELS["unsteady"].momentum_residual(Flow(jets, stream, 0.02))) / 32
+        found = network.apply(
+            layers,
+            place,
+            lambda out: model.momentum_residual(Flow(out, stream, 0.02, 1, frequency)),
+        )[..., 0]
+    assert abs(spectrum[:, :4]).min() > 1e-3
+    np.testing.assert_allclose(found[:, 0], spectrum[:, 0].real, atol=1e-5)
+    np.testing.assert_allclose(
+        found[:, 1::2] - 1j * found[:, 2::2], 2**0.5 * spectrum[:, 1:4], atol=1e-5
+    )
+
+
+SIZE, SPEED = 0.004, 0.0375  # in water, flowing along -y
+
+
+def placed(table):
+    return {"x": 1.25 + SIZE * table["y"].astype(float), "y": 0.5 - SIZE * table["x"].astype(float)}
+
+
+@pytest.fixture(scope="module")
+def shedding():
+    probes = sparse_probes(FLOW)
+    return flowmend.reconstruct(
+        placed(probes) | {"u": SPEED * probes["v"], "v": -SPEED * probes["u"]},
+        wall=placed(dict(zip("xy", DNS["wall"].T, strict=False))),
+        viscosity=SIZE * SPEED / 150,
+        reference_speed=SPEED,
+        reference_length=SIZE,
+        reference_direction=-90,
+        effort="quick",
+        **HARMONIC,
+    )
+
+
+def test_mean_velocities_give_the_period_the_pressure_and_the_lift(shedding):
+    summary, found = shedding.summary, shedding.evaluate(placed(FLOW))
+    assert summary["period"] == pytest.approx(PERIOD * SIZE / SPEED, rel=0.04)
+    assert summary["Strouhal"] == pytest.approx(1 / PERIOD, rel=0.04)
+    assert summary["Cd"] == pytest.approx(DNS["cd"], rel=0.03)
+    assert summary["fluctuations"]["Cl"]["peak"] == pytest.approx(PEAK_LIFT, rel=0.25)
+    known = np.isfinite(found["p"] + FLOW["p"])
+    assert (
+        percent(centred(found["p"][known]) / SPEED**2, centred(FLOW["p"][known].astype(float))) < 12
+    )
+
+
+def test_the_instants_of_a_period_average_to_the_mean_and_its_stresses(shedding, here):
+    shedding.save("run")
+    place = placed({"x": np.array([1.7]), "y": np.array([0.3])})
+    points = {name: np.repeat(column, 24) for name, column in place.items()} | {"t": shedding.times}
+    cli("evaluate", "run", "--at", write_csv("points.csv", points), "-o", "instants.csv")
+    instants, mean = read_csv("instants.csv"), shedding.evaluate(place)
+    assert instants["p"].mean() == pytest.approx(mean["p"][0], rel=1e-3)
+    assert instants["u"].var() == pytest.approx(mean["uu"][0], rel=0.02)
+    assert (
+        len(np.unique(flowmend.read("run/fields.pvd", velocity="velocity").point_data["t"])) == 24
+    )
+    assert "velocity_cos1" in flowmend.read("run/fields.vti").point_data
+
+
+def test_a_steady_flow_has_no_period():
+    run = flowmend.reconstruct(
+        kovasznay_probes(), viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=2000, **HARMONIC
+    )
+    assert (run.summary["steady"], run.summary["period"], run.times) == (True, None, None)
+    points = scattered(500, 1, x=(-0.4, 0.9), y=(-0.4, 0.9))
+    found = run.evaluate(points)
+    assert not found["uu"].any()
+    assert percent(centred(found["p"]), centred(kovasznay(**points)["p"])) < 5
+
+
+def test_a_flow_that_cannot_meet_the_equations_names_another_model():
+    with pytest.raises(flowmend.TrainingError, match="Use the forcing model"):
+        flowmend.reconstruct(
+            kovasznay_probes(), viscosity=0.4, bounds=KOVASZNAY_BOUNDS, steps=2000, **HARMONIC
+        )
+
+
+@needs_shared
+def test_the_turbulent_step_is_refused(here):
+    case = SHARED / "cases/curved_step_les"
+    field = read_csv(case / "field.csv.gz")
+    with pytest.raises(flowmend.TrainingError, match="Use the eddy model"):
+        flowmend.reconstruct(
+            {name: field[name] for name in "xyuv"},
+            "run",
+            wall=case / "wall.csv",
+            viscosity=7.29927e-5,
+            bounds=(-2, 8, 0, 2.5),
+            probe_count=200,
+            steps=1500,
+            **HARMONIC,
+        )
+    assert not list(here.iterdir())
