@@ -12,17 +12,17 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.sampling import fluid_points
 from flowmend.backend.scales import coordinates, velocities
 from flowmend.backend.solution import Solution
-from flowmend.backend.trust import misfits
 from flowmend.errors import TrainingError
 
 # Strouhal number and strength of each start. Bluff bodies shed at 0.12 to 0.25.
 STARTS = ((0.18, 0.3), (0.13, 0.45), (0.24, 0.3))
 DRIFT = 0.7  # the vortices' speed over the stream's
-LEAST_AMPLITUDE = 0.08  # of the speed, in the twentieth of the area that fluctuates most
-MOST_IMBALANCE = 0.08  # the residual over the convective and viscous terms
-MOST_WILD = 0.1
+LEAST_AMPLITUDE = 0.1  # of the speed, in the twentieth of the area that fluctuates most
 MOST_DISAGREEMENT = 0.04  # between the replicas' frequencies
-UNFINISHED = 4  # times those three
+# Limits on the imbalance. Steady flows reach 0.001 to 0.03, or 0.1 with noise. Shedding wakes leave
+# 0.07 to 0.13 without their harmonics and 0.02 with them, and turbulent flows over 0.3.
+SURELY_STEADY, STEADY, NOISY_STEADY, MOST_IMBALANCE, HOPELESS = 0.02, 0.05, 0.15, 0.08, 0.35
+DIES = "the shedding dies away"
 
 
 @dataclass(frozen=True)
@@ -79,39 +79,45 @@ def _stream_axes(problem: Problem) -> np.ndarray:
     return np.array([heading, heading[::-1] * [-1, 1]])
 
 
-def objection(solution: Solution, final: bool) -> str | None:
-    """Why the solution is not to be believed, if it is not. An unfinished one may be rougher."""
-    problem, patience = solution.problem, 1 if final else UNFINISHED
-    found = [own.derived(_points(solution), _Sizes(problem.model)) for own in solution.replicas]
-    imbalance = max(np.median(own["residual"]) / np.median(own["inertia"]) for own in found)
-    if problem.model.periodic:
-        amplitude = min(np.quantile(own["fluctuation"], 0.95) for own in found)
-        if amplitude < LEAST_AMPLITUDE * problem.scales.speed:
-            return "the shedding dies away"
-    if imbalance > MOST_IMBALANCE * patience:
-        return f"the equations are missed by {imbalance:.0%} of their terms"
-    if (wild := misfits(solution)["wild"].mean()) > MOST_WILD * patience:
-        return f"{wild:.0%} of the probes cannot be met"
-    if (
-        np.ptp(solution.coefficients["frequency"])
-        > MOST_DISAGREEMENT * patience * solution.frequency
-    ):
+def imbalance(solution: Solution) -> float:
+    """The equations' typical residual over their convective and viscous terms."""
+    return max(float(np.median(s["residual"]) / np.median(s["inertia"])) for s in _sizes(solution))
+
+
+def early_objection(solution: Solution, limit: float = HOPELESS) -> str | None:
+    """Why the solution is not to be believed, as far as that shows before it is finished."""
+    if solution.problem.model.periodic:
+        amplitude = min(np.quantile(own["fluctuation"], 0.95) for own in _sizes(solution))
+        if amplitude < LEAST_AMPLITUDE * solution.problem.scales.speed:
+            return DIES
+    if (found := imbalance(solution)) > limit:
+        return f"the equations are missed by {found:.0%} of their terms"
+    return None
+
+
+def objection(solution: Solution, limit: float) -> str | None:
+    check, speed = solution.check, solution.problem.scales.speed
+    if found := early_objection(solution, limit):
+        return found
+    if check and check.error > 1.5 * check.spline_error and check.error > 0.03 * speed:
+        return "a spline predicts held-out probes better"
+    if np.ptp(solution.coefficients["frequency"]) > MOST_DISAGREEMENT * solution.frequency:
         return "the replicas find different periods"
     return None
 
 
-def failure(problem: Problem, objections: list[str]) -> TrainingError:
+def failure(problem: Problem, to_periodic: str, to_steady: str) -> TrainingError:
     other = "eddy" if problem.regime.turbulent else "forcing"
     other = "stresses" if len(problem.measured) == len(problem.model.measured) else other
     return TrainingError(
-        f"These probes fit no periodic flow ({objections[0]}) and no steady one "
-        f"({objections[-1]}). The flow may be turbulent or three-dimensional, or the viscosity "
-        f"wrong. Use the {other} model."
+        f"These probes fit no periodic flow ({to_periodic}) and no steady one ({to_steady}). The "
+        f"flow may be turbulent or not plane, or the viscosity wrong. Use the {other} model."
     )
 
 
-def _points(solution: Solution) -> np.ndarray:
-    return fluid_points(solution.problem, 2000, np.random.default_rng(0))[:, :-1]
+def _sizes(solution: Solution) -> list[Table]:
+    points = fluid_points(solution.problem, 2000, np.random.default_rng(0))[:, :-1]
+    return [own.derived(points, _Sizes(solution.problem.model)) for own in solution.replicas]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import optax
 from jax import Array
+from jax.custom_batching import sequential_vmap
 
 
 class Moments(NamedTuple):
@@ -70,7 +71,7 @@ def _rebase_all(moments: list[Moments]) -> list[Moments]:
     # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
     # block each other for good.
     turns = jax.lax.platform_dependent(
-        cpu=lambda: [jnp.linalg.eigh(factor)[1] for factor in factors],
+        cpu=lambda: [sequential_vmap(lambda f: jnp.linalg.eigh(f)[1])(f) for f in factors],
         default=lambda: _eigenvectors_at_once(factors),
     )
     return list(map(_rebase, moments, turns[::2], turns[1::2]))

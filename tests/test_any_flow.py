@@ -178,6 +178,8 @@ def test_a_stalled_aerofoils_lift_from_its_davis_file():
         case / "B00001.dat",
         wall=case / "wall.csv",
         wall_unit="m",
+        length_unit="mm",
+        velocity_unit="m/s",
         viscosity=1.5e-5,
         steps=1500,
         progress=False,

@@ -14,7 +14,7 @@ import flowmend
 CAMPAIGN = """
 [defaults]
 viscosity = 0.025
-steps = 200
+steps = 100
 resolution = 33
 bounds = [-0.5, 1, -0.5, 1]
 

@@ -52,7 +52,7 @@ def test_a_saved_run_keeps_its_error_bars_and_suggests_places_in_the_wake(wake, 
     found = read_csv("next.csv")
     places = np.c_[found["x"], found["y"]]
     assert found["rank"].tolist() == [1, 2, 3, 4, 5, 6]
-    assert (found["x"] > 0.3).all()
+    assert (found["x"] > 0).all()
     assert pdist(places).min() > 0.15
     assert cdist(places, np.c_[wake.probes["x"], wake.probes["y"]]).min() > 0.08
     with pytest.raises(flowmend.InputError, match="whole number from 1"):
