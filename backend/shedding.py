@@ -10,7 +10,7 @@ from flowmend.backend.models import Model
 from flowmend.backend.models.harmonic import HARMONICS, MODES
 from flowmend.backend.problem import Problem
 from flowmend.backend.sampling import fluid_points
-from flowmend.backend.scales import coordinates, velocities
+from flowmend.backend.scales import Table, coordinates, velocities
 from flowmend.backend.solution import Solution
 from flowmend.errors import TrainingError
 
@@ -139,9 +139,7 @@ class _Sizes:
 
 def in_phase(solution: Solution) -> Solution:
     """Shift each replica in time to match the first, or their mean would lose amplitude."""
-    found = [
-        own.derived(_points(solution), _Sizes(solution.problem.model)) for own in solution.replicas
-    ]
+    found = _sizes(solution)
     firsts = [
         np.r_[own["u_cos1"], own["v_cos1"]] + 1j * np.r_[own["u_sin1"], own["v_sin1"]]
         for own in found

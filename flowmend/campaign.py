@@ -107,7 +107,8 @@ def _spelled(options: dict[str, Any]) -> dict[str, Any]:
 
 def run_case(case: Case) -> Row:
     """A run counts as finished if it was trained on the same values with the same settings."""
-    from flowmend.backend.training import STOPPED, train
+    from flowmend.backend.trainer import STOPPED
+    from flowmend.backend.training import train
     from flowmend.inputs import prepare
     from flowmend.run import Run, load
     from flowmend.services.stored import key_of

@@ -9,7 +9,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.backend.training import Progress, Report, train
+from flowmend.backend.trainer import Progress, Report
+from flowmend.backend.training import train
 from flowmend.converters.series import Paths
 from flowmend.files import Source
 from flowmend.geometry import Walls
@@ -52,21 +53,25 @@ def reconstruct(
 
 @contextmanager
 def _progress_bar(title: str, shown: bool) -> Iterator[Report]:
-    bars: list[Any] = []
+    bars: dict[str, Any] = {}
 
     def report(progress: Progress) -> bool:
-        if shown and not bars:
+        if shown and progress.attempt not in bars:
+            close()
             interval = 0.2 if sys.stderr.isatty() else 10  # a log needs few lines
-            label = f"{title}, {progress.device}"
-            bars.append(tqdm(total=progress.steps, desc=label, unit=" steps", mininterval=interval))
-        for bar in bars:
-            if progress.step < bar.n:  # the harmonic model tries another start
-                bar.reset(progress.steps)
-            bar.update(progress.step - bar.n)
+            label = ", ".join(filter(None, (title, progress.device, progress.attempt)))
+            bars[progress.attempt] = tqdm(
+                total=progress.steps, desc=label, unit=" steps", mininterval=interval
+            )
+        if shown:
+            bars[progress.attempt].update(progress.step - bars[progress.attempt].n)
         return False
+
+    def close() -> None:
+        for bar in bars.values():
+            bar.close()
 
     try:
         yield report
     finally:
-        for bar in bars:
-            bar.close()
+        close()

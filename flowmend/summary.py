@@ -8,6 +8,7 @@ import numpy as np
 from flowmend.backend import identification, trust
 from flowmend.backend.sampling import fluid_points
 from flowmend.backend.surface import Surface
+from flowmend.backend.trainer import STOPPED
 
 if TYPE_CHECKING:
     from flowmend.run import Run
@@ -25,7 +26,7 @@ def summarise(run: "Run") -> dict[str, Any]:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
     if run.settings.model == "harmonic":
-        summary["steady"] = not problem.model.periodic
+        summary["steady"] = None if solution.stop_reason == STOPPED else not problem.model.periodic
     if run.times is not None and run.total_loads:
         summary["fluctuations"] = {
             name: {"rms": load.std(0), "peak": np.ptp(load, axis=0) / 2}

@@ -5,7 +5,7 @@ import pytest
 from support import circle, kovasznay_probes, only
 
 import flowmend
-from flowmend.backend import training
+from flowmend.backend import trainer
 
 PROBES = kovasznay_probes()
 ZEROS = np.zeros(60)
@@ -70,5 +70,5 @@ def test_a_gpu_that_is_not_there(monkeypatch):
 
 def test_a_loss_that_turns_nan_leaves_no_run(here):
     with pytest.raises(flowmend.TrainingError, match="loss became"):
-        flowmend.reconstruct(PROBES, "run", viscosity=1e30, steps=training.CHUNK, progress=False)
+        flowmend.reconstruct(PROBES, "run", viscosity=1e30, steps=trainer.CHUNK, progress=False)
     assert not list(here.iterdir())

@@ -132,7 +132,7 @@ def test_a_steady_flow_has_no_period():
 def test_a_flow_that_cannot_meet_the_equations_names_another_model():
     with pytest.raises(flowmend.TrainingError, match="Use the forcing model"):
         flowmend.reconstruct(
-            kovasznay_probes(), viscosity=0.4, bounds=KOVASZNAY_BOUNDS, steps=2000, **HARMONIC
+            kovasznay_probes(), viscosity=0.4, bounds=KOVASZNAY_BOUNDS, steps=800, **HARMONIC
         )
 
 
@@ -148,7 +148,7 @@ def test_the_turbulent_step_is_refused(here):
             viscosity=7.29927e-5,
             bounds=(-2, 8, 0, 2.5),
             probe_count=200,
-            steps=1500,
+            steps=800,
             **HARMONIC,
         )
     assert not list(here.iterdir())

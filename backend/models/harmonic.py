@@ -80,11 +80,11 @@ class Harmonic(Model):
         """The modes' residuals count for less the faster their vorticity changes.
 
         Otherwise a weaker, slower wake would have the smaller loss, and training would drift there.
-        A fully relative residual overshoots, so this goes halfway.
+        A fully relative residual overshoots, so this goes only part of the way.
         """
         first = jnp.sqrt(squared(modes(flow).vorticity.value[:2]) + 1e-6)
         # A mean of squares could be raised cheaply, by a spurious spot of strong vorticity.
-        relative = (0.6 / (flow.frequency * jnp.mean((1 - upstream) * first) + 0.03)) ** 0.5
+        relative = (0.6 / (flow.frequency * jnp.mean((1 - upstream) * first) + 0.03)) ** 0.65
         return jnp.where(jnp.arange(1 + len(MODES))[:, None] > 0, relative, 1)
 
     def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:

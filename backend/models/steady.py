@@ -14,7 +14,7 @@ class Steady(Model):
     measured = ("u", "v", *COMPONENTS)
 
     def tuning(self, regime: Regime) -> Tuning:
-        return Tuning(steps=6_000, wavenumber=1.5, momentum_weight=1.0, heaviest_data_weight=10.0)
+        return Tuning(steps=4_000, wavenumber=1.5, momentum_weight=1.0, heaviest_data_weight=10.0)
 
     def momentum_residual(self, flow: Flow) -> Array:
         return flow.steady_momentum

@@ -9,7 +9,8 @@ from typing import Any
 from tqdm import tqdm
 
 from flowmend.backend.problem import Problem
-from flowmend.backend.training import STOPPED, Progress, train
+from flowmend.backend.trainer import STOPPED, Progress
+from flowmend.backend.training import train
 from flowmend.errors import FlowmendError
 from flowmend.inputs import prepare
 from flowmend.plane import Plane
@@ -177,7 +178,10 @@ class _Watch:
             self._first = None
             return f"Compiling for the {progress.device}..."
         step, began = self._first = self._first or (progress.step, time.monotonic())
-        status = f"Training on the {progress.device}: {progress.step / progress.steps:.0%}"
+        status = f"Training on the {progress.device}" + f" ({progress.attempt})" * bool(
+            progress.attempt
+        )
+        status += f": {progress.step / progress.steps:.0%}"
         if progress.step > step:
             left = (
                 (time.monotonic() - began)
