@@ -11,6 +11,7 @@ from jax import Array
 
 from flowmend.backend.devices import choose_devices, side_by_side
 from flowmend.backend.flow import Flow
+from flowmend.backend.models.harmonic import MODES, waves
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Table
@@ -85,6 +86,11 @@ class Solution:
         found = self.derived(points, self.problem.model.fields)
         for own in found.keys() & {name, f"{name}_mean"}:
             found[own] += self.pressure_shift
+        if self.problem.model.periodic:  # the pressure's origin holds at every phase
+            for mode, level in self._mode_levels.items():
+                found[f"p_{mode}"] -= level
+            if "p_mean" in found:
+                found["p"] -= list(self._mode_levels.values()) @ waves(self._phase(points), xp=np)
         if "convection" in self.undetermined:
             del found[name]  # the pressure is what balances the convection
         return found
@@ -139,6 +145,14 @@ class Solution:
             return np.array(problem.settings.pressure_origin)
         return problem.domain.far_upstream(problem.scales.heading, problem.scales.length)
 
+    @cached_property
+    def _mode_levels(self) -> dict[str, float]:
+        found = self.derived(self.pressure_origin[None], self.problem.model.fields)
+        return {mode: float(found[f"p_{mode}"][0]) for mode in MODES}
+
+    def _phase(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(self.frequency * points[:, -1] % (2 * np.pi))
+
     def _shares(self, points: np.ndarray) -> np.ndarray:
         """Weights that sum to 1 at each point, and hand over smoothly between windows."""
         if not self.problem.model.unsteady:
@@ -155,7 +169,7 @@ class Solution:
         scales = self.problem.scales
         scaled = scales.position(points, window.mean() if len(window) else 0.0)
         if points.shape[1] > len(self.network.axes):
-            scaled[:, -1] = self.frequency * points[:, -1] % (2 * np.pi)
+            scaled[:, -1] = self._phase(points)
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
         constants = (

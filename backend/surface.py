@@ -70,8 +70,8 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     points, shape = wall.points, (-1, len(wall.points))
     if times is not None:
         points = np.c_[np.tile(points, (len(times), 1)), np.repeat(times, len(points))]
-    found = solution.derived(points, problem.model.fields)
-    pressure = found[problem.model.pressure_name].reshape(shape) + solution.pressure_shift
+    found = solution.fields(points)
+    pressure = found.get(problem.model.pressure_name, np.full(len(points), np.nan)).reshape(shape)
     shear = -found["vorticity"].reshape(shape)
     if wall.speed:  # a curved wall that moves has vorticity even without shear
         strain = solution.derived(points, _Strain(problem.model))
@@ -85,8 +85,6 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
         pressure = pressure.mean() + _pressure_from_vorticity_flux(solution, wall)[None]
     if "viscosity" in solution.undetermined or not resolved:
         friction = np.full_like(friction, np.nan)
-    if "convection" in solution.undetermined:
-        pressure = np.full_like(pressure, np.nan)
     return Surface(wall, friction, pressure, resolved)
 
 

@@ -111,6 +111,8 @@ def test_the_instants_of_a_period_average_to_the_mean_and_its_stresses(shedding,
     cli("evaluate", "run", "--at", write_csv("points.csv", points), "-o", "instants.csv")
     instants, mean = read_csv("instants.csv"), shedding.evaluate(place)
     assert instants["p"].mean() == pytest.approx(mean["p"][0], rel=1e-3)
+    origin = shedding.evaluate([[*shedding.solution.pressure_origin, time] for time in (0, 0.1)])
+    assert abs(origin["p"]).max() < 1e-5 * SPEED**2
     assert instants["u"].var() == pytest.approx(mean["uu"][0], rel=0.02)
     assert (
         len(np.unique(flowmend.read("run/fields.pvd", velocity="velocity").point_data["t"])) == 24

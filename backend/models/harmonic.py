@@ -4,6 +4,7 @@ The harmonics give the Reynolds stresses, so the mean equations are closed and t
 """
 
 from dataclasses import replace
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -22,10 +23,10 @@ ORDERS = np.repeat(np.arange(1, HARMONICS + 1, dtype=np.float32), 2)[:, None]
 PHASES = np.linspace(0, 2 * np.pi, 3 * HARMONICS + 1, endpoint=False, dtype=np.float32)
 
 
-def waves(phase: Array | np.ndarray, derivatives: int = 0) -> Array:
+def waves(phase: Array | np.ndarray, derivatives: int = 0, xp: Any = jnp) -> Any:
     """cos φ, sin φ, cos 2φ... or their derivatives, with a row per mode."""
-    quarter_turns = derivatives - jnp.arange(len(MODES))[:, None] % 2
-    return jnp.multiply(ORDERS**derivatives, jnp.cos(ORDERS * phase + quarter_turns * np.pi / 2))
+    quarter_turns = derivatives - xp.arange(len(MODES))[:, None] % 2
+    return ORDERS**derivatives * xp.cos(ORDERS * phase + quarter_turns * np.pi / 2)
 
 
 def modes(flow: Flow) -> Flow:

@@ -1,0 +1,94 @@
+"""Check and time the backend on a device: precision, the step, and whole trainings.
+
+python benchmarks/device.py SHARED [--device gpu] [TASK...]
+
+SHARED holds score.py and its cases. It needs JAX, optax, scipy and shapely, but not VTK. Run it twice:
+the second time has a warm compilation cache. It exits with 1 if a check fails or a mark is missed.
+"""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+from flowmend.caches import keep_compilations
+
+keep_compilations()
+
+import jax  # noqa: E402
+import jax.numpy as jnp  # noqa: E402
+import numpy as np  # noqa: E402
+
+from flowmend.backend.devices import choose_devices, describe_devices, working_on  # noqa: E402
+from flowmend.backend.problem import pose  # noqa: E402
+from flowmend.backend.stepping import Schedule  # noqa: E402
+from flowmend.backend.trainer import Trainer  # noqa: E402
+from flowmend.backend.training import train  # noqa: E402
+from flowmend.settings import Settings  # noqa: E402
+
+
+def seconds(work, repeats=5):
+    jax.block_until_ready(work())
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        jax.block_until_ready(work())
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def product_rate():
+    """Operations per second in a large product, and that product's relative error."""
+    matrix = np.random.default_rng(0).normal(size=(2048, 2048)).astype(np.float32)
+    placed, square = jnp.asarray(matrix), jax.jit(lambda a: a @ a)
+    exact = matrix[:8].astype(float) @ matrix
+    error = np.linalg.norm(np.asarray(square(placed))[:8] - exact) / np.linalg.norm(exact)
+    return 2 * 2048**3 / seconds(lambda: square(placed)), error
+
+
+def step_operations(problem):
+    """As XLA counts them, in one step of one network."""
+    trainer = Trainer(problem, lambda _: False, None)
+    batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, 1)
+    arguments = Schedule(*np.ones((4, 1), np.float32)), trainer.states[0], batches, trainer.constants[0]
+    return jax.jit(trainer.stepper).lower(*arguments).cost_analysis()["flops"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("tasks", nargs="*", default=["sparse", "wake", "step"])
+    parser.add_argument("--device", default="auto")
+    given = parser.parse_intermixed_args()
+    sys.path.insert(0, str(given.shared))
+    import score
+
+    devices = choose_devices(given.device)
+    with working_on(devices[0]):
+        rate, error = product_rate()
+    print(f"{describe_devices(devices)}, JAX {jax.__version__}: products at {rate / 1e9:.0f} GFLOP/s, error {error:.1e}")
+    passed = error < 1e-5
+    for name in given.tasks:
+        task = score.TASKS[name]
+        flow = task.build(np.random.default_rng(0))
+        identify = task.options[1:] if "--identify" in task.options else ()
+        settings = Settings(viscosity=flow.viscosity, bounds=flow.bounds, identify=identify, device=given.device)
+        walls = [np.c_[wall["x"], wall["y"]] for wall in [flow.files.get("wall")] if wall]
+        began = time.perf_counter()
+        problem = pose(flow.probes, walls, flow.files.get("pressure"), settings)
+        solution = train(problem)
+        took, history = time.perf_counter() - began, solution.history
+        per_step = np.median(np.diff(history["seconds"]) / np.diff(history["step"]))
+        share = step_operations(problem) * len(solution.weights) / per_step / rate
+        found, on_wall = (
+            solution.fields(np.column_stack([table[axis] for axis in problem.axes])) if table else {} for table in (flow.truth, flow.surface)
+        )
+        scalars = {"viscosity": solution.viscosity, "convection": solution.convection}
+        worst = max(score.figure(key, flow, found, on_wall, scalars) / mark for key, (mark, _) in task.marks.items())
+        passed &= worst <= 1
+        print(f"{name}: {took:.1f} s, {1e3 * per_step:.2f} ms a step at {share:.0%} of that rate; worst error {worst:.2f} of its mark", flush=True)
+    return int(not passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
