@@ -48,6 +48,8 @@ class Scales:
         window = sides.prod() ** (1 / len(sides)) / 3.5
         widths = [wall.arc[-1] / np.pi for wall in domain.walls if wall.closed]
         speed = np.sqrt(np.nanmean(velocity**2, axis=0).sum())
+        # A lid drives a cavity far faster than most of its fluid moves.
+        speed = max([speed, *(abs(wall.speed) / 2 for wall in domain.walls)])
         return Scales(
             centre=tuple(domain.bounds.mean(1).tolist()),
             length=float(min(window, max(widths, default=window))),

@@ -68,7 +68,7 @@ class Harmonic(Model):
             momentum_weight=1.0,
             heaviest_data_weight=10.0,
             near_wall=0.3,
-            width=64,
+            width=56,  # any wider, and XLA shares out each product, which two replicas then fight over
             early=0.2,
         )
 
