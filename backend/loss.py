@@ -73,23 +73,18 @@ class Loss:
             )
 
         wild = self.weighting.wild(balance, constants, early)
-        terms = at(batch.interior.points, lambda flow: self._equations(flow, batch.interior))
+        terms = at(batch.interior.points, lambda flow: self._equations(flow, batch.interior, early))
         points = jnp.concatenate([batch.probes.points, batch.wall.points, batch.taps.points])
         terms |= at(points, lambda flow: self._measurements(flow, batch, wild))
         if self.steady_inlet and len(batch.inlet.points):
             terms["inlet"] = squared(at(batch.inlet.points, self.model.inlet_residual)).mean()
-        sparse_wake = self.regime.free_stream and not self.regime.dense
-        if sparse_wake and not self.published and len(batch.inlet.points):
-            # Few probes let the network invent shear layers ahead of a blunt body. So in a free
-            # stream no vorticity enters, unless the probes insist.
-            terms["entering"] = sparse_cost(at(batch.inlet.points, self._enstrophy), 0.1).mean()
         return terms
 
     def _enstrophy(self, flow: Flow) -> Array:
         parts = (own for own in (flow, self.model.oscillation(flow)) if own)
         return jnp.stack([squared(own.vorticity.value) for own in parts]).sum(0)
 
-    def _equations(self, flow: Flow, interior: Interior) -> Terms:
+    def _equations(self, flow: Flow, interior: Interior, early: Array) -> Terms:
         momentum = self.model.momentum_residual(flow)
         terms = {"residual": squared(momentum).mean()}
         if self.published:
@@ -97,10 +92,15 @@ class Loss:
             residuals |= self.model.constraints(flow) if flow.primitive else {}
             return terms | {name: squared(own).mean() for name, own in residuals.items()}
         upstream = jnp.asarray(interior.upstream)
-        square = squared(momentum * self.model.emphasis(flow, upstream))
+        square = squared(momentum * self.model.emphasis(flow, upstream) * interior.regularity)
         # Large residuals count only by their size, or the few at corners would drown the others.
         terms["momentum"] = jnp.mean(2 * square / (1 + jnp.sqrt(1 + square / LARGE_RESIDUAL**2)))
         terms["prior"] = jnp.mean(self.model.prior(flow, upstream, self.regime))
+        if self.regime.free_stream and not self.regime.dense and not self.model.unsteady:
+            # Few probes let the network invent shear layers ahead of a blunt body. So a free
+            # stream has no vorticity, unless the probes still insist once it has taken shape.
+            cost = sparse_cost(self._enstrophy(flow), 0.1 * 100**early)
+            terms["oncoming"] = 10 * jnp.mean(interior.oncoming * cost)
         if modes := self.model.oscillation(flow):
             terms["wave"] = squared(modes.outputs["psi"].value[:2] - interior.wave.T).mean()
         if flow.leaks:

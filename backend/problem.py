@@ -69,16 +69,18 @@ class Problem:
     @cached_property
     def regime(self) -> Regime:
         dense = self.spacing < self.model.dense_spacing * self.scales.length
-        reynolds = _reynolds(self.scales, self.settings)
-        return regime_of(self.domain, dense and not self.model.unsteady, reynolds)
+        return regime_of(self.domain, dense and not self.model.unsteady, self.reynolds)
+
+    @property
+    def reynolds(self) -> float:
+        return _reynolds(self.scales, self.settings)
 
     def resolves(self, wall: Wall) -> bool:
         """Whether the reconstruction has the wall's layer."""
-        reynolds = _reynolds(self.scales, self.settings)
         return (
             wall.slip
             or not self.regime.turbulent
-            or layer_is_resolved(wall, self.places, self.scales, reynolds)
+            or layer_is_resolved(wall, self.places, self.scales, self.reynolds)
         )
 
     @property

@@ -16,6 +16,7 @@ class Regime(NamedTuple):
     walls: bool = False
     free_stream: bool = False  # there are bodies, and no other walls with friction
     turbulent: bool = False
+    bodies: bool = False
     slip: bool = False  # some wall is free of shear
 
 
@@ -25,6 +26,7 @@ def regime_of(domain: Domain, dense: bool, reynolds: float) -> Regime:
         dense,
         walls=bool(domain.walls),
         free_stream=0 < len(domain.bodies) >= len(rough),
+        bodies=bool(domain.bodies),
         turbulent=reynolds > LAMINAR_REYNOLDS,
         slip=len(rough) < len(domain.walls),
     )

@@ -6,7 +6,9 @@ from typing import NamedTuple, TypeVar
 
 import jax
 import numpy as np
+from scipy.spatial import KDTree
 
+from flowmend.backend.corners import regularity
 from flowmend.backend.problem import Problem
 from flowmend.backend.recipes import Batches
 from flowmend.backend.scales import Table, coordinates, take, velocities
@@ -23,7 +25,9 @@ class Measured(NamedTuple):
 
 class Interior(NamedTuple):
     points: np.ndarray
-    upstream: np.ndarray
+    upstream: np.ndarray  # 1 ahead of the first body's middle
+    oncoming: np.ndarray  # 1 ahead of its front, and outside its layer
+    regularity: np.ndarray
     wave: np.ndarray  # a first guess at a periodic flow's first harmonic; else no columns
 
 
@@ -142,7 +146,27 @@ class Sampler:
         bodies = [wall.centroid @ scales.heading for wall in self._problem.domain.bodies]
         ahead = (places @ scales.heading < min(bodies, default=-np.inf)) & scales.has_stream
         wave = self._wave(places) if self._wave else places[:, :0]
-        return _single(Interior(self._scaled(points), ahead, wave))
+        return _single(
+            Interior(
+                self._scaled(points),
+                ahead,
+                self._oncoming(places),
+                regularity(self._problem.domain, scales, places),
+                wave,
+            )
+        )
+
+    def _oncoming(self, places: np.ndarray) -> np.ndarray:
+        problem, scales = self._problem, self._problem.scales
+        weights = np.zeros(len(places))
+        if problem.regime.free_stream and scales.has_stream:
+            walls = problem.domain.along_walls(np.linspace(0, 1, 500))[0]
+            bodies = np.concatenate([body.points for body in problem.domain.bodies])
+            ahead = places @ scales.heading < (bodies @ scales.heading).min()
+            layer = scales.length * max(3 / np.sqrt(problem.reynolds or 100), 0.1)
+            gaps = KDTree(walls).query(places[ahead], distance_upper_bound=1.5 * layer)[0]
+            weights[ahead] = np.clip(2 * gaps / layer - 2, 0, 1)
+        return weights
 
     def _along_walls(self, spread: np.ndarray) -> tuple[Boundary, np.ndarray]:
         problem, walls = self._problem, self._problem.domain.walls

@@ -50,7 +50,12 @@ def step_operations(problem):
     """As XLA counts them, in one step of one network."""
     trainer = Trainer(problem, lambda _: False, None)
     batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, 1)
-    arguments = Schedule(*np.ones((4, 1), np.float32)), trainer.states[0], batches, trainer.constants[0]
+    arguments = (
+        Schedule(*np.ones((4, 1), np.float32)),
+        trainer.states[0],
+        batches,
+        trainer.constants[0],
+    )
     return jax.jit(trainer.stepper).lower(*arguments).cost_analysis()["flops"]
 
 
@@ -66,13 +71,17 @@ def main():
     devices = choose_devices(given.device)
     with working_on(devices[0]):
         rate, error = product_rate()
-    print(f"{describe_devices(devices)}, JAX {jax.__version__}: products at {rate / 1e9:.0f} GFLOP/s, error {error:.1e}")
+    print(
+        f"{describe_devices(devices)}, JAX {jax.__version__}: products at {rate / 1e9:.0f} GFLOP/s, error {error:.1e}"
+    )
     passed = error < 1e-5
     for name in given.tasks:
         task = score.TASKS[name]
         flow = task.build(np.random.default_rng(0))
         identify = task.options[1:] if "--identify" in task.options else ()
-        settings = Settings(viscosity=flow.viscosity, bounds=flow.bounds, identify=identify, device=given.device)
+        settings = Settings(
+            viscosity=flow.viscosity, bounds=flow.bounds, identify=identify, device=given.device
+        )
         walls = [np.c_[wall["x"], wall["y"]] for wall in [flow.files.get("wall")] if wall]
         began = time.perf_counter()
         problem = pose(flow.probes, walls, flow.files.get("pressure"), settings)
@@ -81,12 +90,21 @@ def main():
         per_step = np.median(np.diff(history["seconds"]) / np.diff(history["step"]))
         share = step_operations(problem) * len(solution.weights) / per_step / rate
         found, on_wall = (
-            solution.fields(np.column_stack([table[axis] for axis in problem.axes])) if table else {} for table in (flow.truth, flow.surface)
+            solution.fields(np.column_stack([table[axis] for axis in problem.axes]))
+            if table
+            else {}
+            for table in (flow.truth, flow.surface)
         )
         scalars = {"viscosity": solution.viscosity, "convection": solution.convection}
-        worst = max(score.figure(key, flow, found, on_wall, scalars) / mark for key, (mark, _) in task.marks.items())
+        worst = max(
+            score.figure(key, flow, found, on_wall, scalars) / mark
+            for key, (mark, _) in task.marks.items()
+        )
         passed &= worst <= 1
-        print(f"{name}: {took:.1f} s, {1e3 * per_step:.2f} ms a step at {share:.0%} of that rate; worst error {worst:.2f} of its mark", flush=True)
+        print(
+            f"{name}: {took:.1f} s, {1e3 * per_step:.2f} ms a step at {share:.0%} of that rate; worst error {worst:.2f} of its mark",
+            flush=True,
+        )
     return int(not passed)
 
 

@@ -18,12 +18,23 @@ import flowmend
 STRESSES = ("uu", "uv", "vv")
 WALLS = {
     "cavity": [[(0, 1), (0, 0), (1, 0), (1, 1)], [(0, 1), (1, 1)]],
+    "rib": [
+        [(-4, 0), (-0.25, 0), (-0.25, 0.6), (0.25, 0.6), (0.25, 0), (15, 0)],
+        [(-4, 3), (15, 3)],
+    ],
+    "confined": [
+        [(-4, -2), (10, -2)],
+        [(-4, 3), (10, 3)],
+        [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5), (-0.5, -0.5)],
+    ],
     "channel": [[(-3, 1), (0, 1), (0, 0), (15, 0)], [(-3, 2), (15, 2)]],
 }
 # The flow, the probes' count and columns, and options
 TRIALS = {
     "cavity": ("cavity", 40, (), {"wall_conditions": "0 1"}),
     "channel": ("channel", 60, (), {}),
+    "rib": ("rib", 80, (), {"wall_conditions": "0 slip"}),
+    "confined": ("confined", 80, (), {}),
     "pair": ("pair", 120, (), {"uncertainty": True}),
     "pair-stresses": ("pair", 120, STRESSES, {}),
     "block": ("block", 80, (), {}),

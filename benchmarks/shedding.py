@@ -27,7 +27,9 @@ def errors(run, dns):
     true = {name: dns[name][:, fluid] for name in "uvp"}
 
     def at(shift, rows=slice(None), every=1):
-        frames = [run.evaluate(points[rows], (phase + shift) * run.period) for phase in phases[::every]]
+        frames = [
+            run.evaluate(points[rows], (phase + shift) * run.period) for phase in phases[::every]
+        ]
         return {name: np.array([frame[name] for frame in frames]) for name in true}
 
     def misfit(shift):
@@ -41,10 +43,15 @@ def errors(run, dns):
         if name == "p":
             ours, theirs = (own - own.mean(1, keepdims=True) for own in (ours, theirs))
         error = ours - theirs
-        whole, moving = (100 * np.linalg.norm(a) / np.linalg.norm(b) for a, b in ((error, theirs), (error - error.mean(0), theirs - theirs.mean(0))))
+        whole, moving = (
+            100 * np.linalg.norm(a) / np.linalg.norm(b)
+            for a, b in ((error, theirs), (error - error.mean(0), theirs - theirs.mean(0)))
+        )
         print(f"{name}: {whole:.1f}, its fluctuation {moving:.1f}")
     print(f"period {run.period:.4f} (DNS {PERIOD})")
-    print(f"peak lift coefficient {2 * run.summary['fluctuations']['force']['peak'][1]:.4f} (DNS {PEAK_LIFT})")
+    print(
+        f"peak lift coefficient {2 * run.summary['fluctuations']['force']['peak'][1]:.4f} (DNS {PEAK_LIFT})"
+    )
 
 
 def animate(run, path):
@@ -53,13 +60,29 @@ def animate(run, path):
     with writer.saving(figure, path, dpi=80):
         for time in run.times:
             figure.clear()
-            given, found = figure.subplots(1, 2, width_ratios=(1, 1.25), gridspec_kw={"left": 0.05, "right": 1, "wspace": 0.12})
+            given, found = figure.subplots(
+                1, 2, width_ratios=(1, 1.25), gridspec_kw={"left": 0.05, "right": 1, "wspace": 0.12}
+            )
             given.quiver(*(probes[name] for name in "xyuv"), scale=13, width=0.004, clip_on=False)
             given.fill(*problem.domain.walls[0].points.T, "0.8")
             (x0, x1), (y0, y1) = problem.domain.bounds
-            given.set(title=f"{len(probes['x'])} mean velocities", aspect="equal", xlim=(x0, x1), ylim=(y0, y1))
+            given.set(
+                title=f"{len(probes['x'])} mean velocities",
+                aspect="equal",
+                xlim=(x0, x1),
+                ylim=(y0, y1),
+            )
             grid = table_of(run.grid(time, resolution=161))
-            draw_field(found, run, grid, grid["vorticity"], "vorticity, as reconstructed", cmap="RdBu_r", vmin=-5, vmax=5)
+            draw_field(
+                found,
+                run,
+                grid,
+                grid["vorticity"],
+                "vorticity, as reconstructed",
+                cmap="RdBu_r",
+                vmin=-5,
+                vmax=5,
+            )
             writer.grab_frame()
 
 

@@ -17,6 +17,7 @@ WALL = '<D VAR="u" VALUE="{}"/><D VAR="v" VALUE="0"/><N VAR="p" USERDEFINEDTYPE=
 SLIP = '<N VAR="u" VALUE="0"/><D VAR="v" VALUE="0"/><N VAR="p" USERDEFINEDTYPE="H" VALUE="0"/>'
 OUT = '<N VAR="u" VALUE="0"/><N VAR="v" VALUE="0"/><D VAR="p" VALUE="0"/>'
 REST, STREAM = WALL.format(0), WALL.format(1)
+LID = WALL.format("1-((2*x-1)^2)^40")  # at full speed, its ends would let fluid through the sides
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,13 @@ KICK = ("1", "0.4*exp(-(x-2)^2-y^2)")
 CASES = {
     "cavity": Case(
         1 / 400,
-        lines(0, 8, 1),
-        lines(0, 8, 1),
+        lines(0, 10, 1),
+        lines(0, 10, 1),
         [],
-        (REST, REST, REST, STREAM),
+        (REST, REST, REST, LID),
         (0, 1, 0, 1),
-        0.003,
-        45,
+        0.002,
+        36,
     ),
     "channel": Case(
         1 / 100,
@@ -114,8 +115,43 @@ CASES = {
         (-1.5, 4.5, -1.5, 2.5),
         0.005,
         60,
-        80,
+        50,
         KICK,
+    ),
+    "rib": Case(
+        1 / 150,
+        [
+            -4,
+            -2.5,
+            -1.5,
+            -0.9,
+            *lines(-0.45, 1, -0.25, 2, 0.25, 1, 0.45),
+            0.9,
+            1.5,
+            2.3,
+            3.3,
+            4.5,
+            6,
+            8,
+            11,
+            15,
+        ],
+        [*lines(0, 3, 0.6, 1, 0.8), 1.1, 1.5, 2.2, 3],
+        [(-0.25, 0.25, 0, 0.6)],
+        (WALL.format("tanh(2.5*y)"), OUT, REST, SLIP),
+        (-2, 6, 0, 3),
+        0.006,
+        50,
+    ),
+    "confined": Case(
+        1 / 30,
+        [-4, -2.5, -1.5, -1, *lines(-0.7, 1, -0.5, 2, 0.5, 1, 0.7), 1, 1.6, 2.4, 3.5, 5, 7, 10],
+        [-2, -1.6, -1.1, *lines(-0.7, 1, -0.5, 2, 0.5, 1, 0.7), 1.1, 1.8, 2.5, 3],
+        [(-0.5, 0.5, -0.5, 0.5)],
+        (WALL.format("(y+2)*(3-y)/6.25"), OUT, REST, REST),
+        (-2, 5, -2, 3),
+        0.008,
+        40,
     ),
     "block": block(1 / 130, settling=70, averaging=70),
     "slow-block": block(1 / 25, settling=50),

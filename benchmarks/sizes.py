@@ -80,16 +80,31 @@ def main():
         measure(*FLOWMEND, *ways[1].format(size).split())  # warms the cache
         usual, large = (through_each(*ways, own) for own in (size, 10 * size))
         pairs = zip(("command", "Python", "pvpython"), usual, large, strict=True)
-        print(f"{name}:", ", ".join(f"{way} {a:.1f} s and {b:.1f} s" for way, a, b in pairs), flush=True)
+        print(
+            f"{name}:",
+            ", ".join(f"{way} {a:.1f} s and {b:.1f} s" for way, a, b in pairs),
+            flush=True,
+        )
     (few, _), (many, memory) = (
-        measure(*FLOWMEND, "reconstruct", f"{count}.csv", "-o", "run", "--viscosity", "0.025") for count in (30_000, 1_000_000)
+        measure(*FLOWMEND, "reconstruct", f"{count}.csv", "-o", "run", "--viscosity", "0.025")
+        for count in (30_000, 1_000_000)
     )
-    print(f"a million probes: {many / few:.2f} times the {few:.0f} s of 30,000, in {memory:.0f} MB", flush=True)
+    print(
+        f"a million probes: {many / few:.2f} times the {few:.0f} s of 30,000, in {memory:.0f} MB",
+        flush=True,
+    )
     (one, _), (ten, memory) = (
-        measure(sys.executable, "-c", PYTHON + f'flowmend.load("run").evaluate(np.random.default_rng(0).random(({count}, 2)))')
+        measure(
+            sys.executable,
+            "-c",
+            PYTHON
+            + f'flowmend.load("run").evaluate(np.random.default_rng(0).random(({count}, 2)))',
+        )
         for count in (10**6, 10**7)
     )
-    print(f"ten million points: {ten / one:.1f} times the {one:.0f} s of a million, in {memory:.0f} MB")
+    print(
+        f"ten million points: {ten / one:.1f} times the {one:.0f} s of a million, in {memory:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

@@ -35,14 +35,21 @@ def study(case, effort):
             progress=False,
         )
         found = run.solution.fields(points[::7])
-        error, size = np.array([(found[c] - truth[c][::7], truth[c][::7]) for c in "uv"]).swapaxes(0, 1)
+        error, size = np.array([(found[c] - truth[c][::7], truth[c][::7]) for c in "uv"]).swapaxes(
+            0, 1
+        )
         return run, 100 * np.linalg.norm(error) / np.linalg.norm(size)
 
     run, before = with_probes([])
     places = run.suggest(ADDED)
     suggested = with_probes(KDTree(points).query(np.c_[places["x"], places["y"]])[1])[1]
-    random = [with_probes(np.random.default_rng(n).choice(len(points), ADDED))[1] for n in range(DRAWS)]
-    print(f"{case.name}: before {before:.2f}, suggested {suggested:.2f}, random {np.mean(random):.2f} {np.round(random, 2)}", flush=True)
+    random = [
+        with_probes(np.random.default_rng(n).choice(len(points), ADDED))[1] for n in range(DRAWS)
+    ]
+    print(
+        f"{case.name}: before {before:.2f}, suggested {suggested:.2f}, random {np.mean(random):.2f} {np.round(random, 2)}",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

@@ -45,9 +45,9 @@ class Forcing(Model):
             curl_f = flow.steady_vorticity
             mismatch = squared(curl_f - f.curl.value)
             return calm_upstream + 0.1 * mismatch + 0.03 * sparse_cost(curl_f**2, 1.0)
-        if regime.walls and not regime.free_stream:
-            # Between walls vorticity is everywhere, and a laminar flow is mostly steady.
-            return 3 * calm_upstream + sparse_cost(squared(f.value), 0.003)
+        if regime.walls and not regime.bodies:
+            # Between walls vorticity is everywhere, and with no body to shed, little fluctuates.
+            return sparse_cost(squared(f.value), 0.1)
         return 3 * calm_upstream + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
 
     def fluctuations(self, flow: Flow) -> Array:

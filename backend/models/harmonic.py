@@ -12,7 +12,7 @@ from jax import Array
 
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
-from flowmend.backend.models.base import Model, Tuning
+from flowmend.backend.models.base import Model, Tuning, sparse_cost
 from flowmend.backend.models.stresses import COMPONENTS
 from flowmend.backend.regime import Regime
 
@@ -63,7 +63,7 @@ class Harmonic(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=24_000,
+            steps=16_000,
             wavenumber=1.5,
             momentum_weight=1.0,
             heaviest_data_weight=10.0,
@@ -85,12 +85,13 @@ class Harmonic(Model):
         """
         first = jnp.sqrt(squared(modes(flow).vorticity.value[:2]) + 1e-6)
         # A mean of squares could be raised cheaply, by a spurious spot of strong vorticity.
-        relative = (0.6 / (flow.frequency * jnp.mean((1 - upstream) * first) + 0.03)) ** 0.65
+        relative = (0.6 / (flow.frequency * jnp.mean((1 - upstream) * first) + 0.03)) ** 0.6
         return jnp.where(jnp.arange(1 + len(MODES))[:, None] > 0, relative, 1)
 
     def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:
         # Mean values do not show an oscillation that is free of vorticity, so keep those small.
-        return 1e-4 * squared(modes(flow).velocity.value)
+        calm = 1e-4 * squared(modes(flow).velocity.value)
+        return calm + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01) * regime.free_stream
 
     def oscillation(self, flow: Flow) -> Flow:
         return modes(flow)
