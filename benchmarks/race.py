@@ -5,8 +5,8 @@ python -m venv jinns && jinns/bin/pip install jinns
 python benchmarks/race.py SHARED --deepxde deepxde/bin/python --jinns jinns/bin/python [TASK...]
 
 SHARED holds score.py and its cases. The error is a task's worst figure over its mark, so 1 reaches
-all marks. Flowmend's time is that of the whole command, results written; a peer's ends with its
-last step. Both include start-up, with a warm compilation cache.
+all marks. A time runs from the start of the process to the end of training, with a warm compilation
+cache.
 """
 
 import argparse
@@ -29,20 +29,25 @@ from flowmend.settings import Settings
 
 HERE = Path(__file__).resolve().parent
 PATIENCE = 20  # times Flowmend's time
+OURS = """
+import json, sys, flowmend.caches
+flowmend.caches.keep_compilations()
+flowmend.reconstruct(progress=False, **json.loads(sys.argv[1])).save(sys.argv[2], results=False)
+"""
 STEPS = {
-    "sparse": (700, 1000, 1500, 2500, 6000),
-    "wake": (2000, 4000, 6000, 8000, 12_000),
-    "step": (1000, 2000, 3000, 4000, 6000),
+    "sparse": (500, 1000, 1500, 2500, 6000),
+    "wake": (2000, 4000, 6000, 8000, 10_000),
+    "step": (1000, 2000, 3000, 4500, 6000),
 }
-ADAM = {"optimiser": "adam", "rate": 5e-3, "batch": 128, "widths": [48] * 5}
-BROYDEN = {"optimiser": "ssbroyden", "batch": 1000, "widths": [20] * 4, "double": True}
+ADAM = {"rate": 5e-3, "batch": 128, "widths": [32] * 5}
+NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 500, "widths": [16] * 3, "double": True}
 # The best of the setups that docs/performance.md lists
 SETUPS = {
-    "deepxde": {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2}, "step": ADAM},
+    "deepxde": {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM},
     "jinns": {
-        "sparse": BROYDEN,
-        "wake": BROYDEN | {"wavenumber": 2, "batch": 3000},
-        "step": BROYDEN,
+        "sparse": NATURAL,
+        "wake": NATURAL | {"batch": 700, "probes": 1500, "widths": [20] * 3, "data": 6},
+        "step": NATURAL,
     },
 }
 # A paper's recipe, and the errors that the paper reports
@@ -86,15 +91,17 @@ class Race:
 
     def ours(self, steps):
         flow, run = self.flow, self.folder / "run"
-        command = ["reconstruct", self.folder / "probes.csv", "-o", run, "--bounds", *flow.bounds]
-        command += ["--viscosity", flow.viscosity] if flow.viscosity else self.task.options
-        for name, table in (flow.files | {"probes": flow.probes}).items():
-            self.score.write(self.folder / f"{name}.csv", table)
-        command += ["--wall", self.folder / "wall.csv"] * bool(flow.files) + ["--steps", steps]
+        options = {
+            "bounds": list(map(float, flow.bounds)),
+            "viscosity": flow.viscosity,
+            "identify": self.identify,
+            "steps": steps,
+        }
+        for name, table in (flow.files | {"data": flow.probes}).items():
+            options[name] = str(self.folder / f"{name}.csv")
+            self.score.write(options[name], table)
         began = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "flowmend", *map(str, command)], check=True, capture_output=True
-        )
+        subprocess.run([sys.executable, "-c", OURS, json.dumps(options), run], check=True)
         seconds, run = time.perf_counter() - began, flowmend.load(run)
         return seconds, self.figures(
             run.evaluate(self.points),

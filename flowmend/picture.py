@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from flowmend.converters.meshes import Table, table_of
+from flowmend.headlines import headlines
 
 if TYPE_CHECKING:
     from flowmend.run import Run
@@ -28,9 +29,11 @@ def draw_field(
             if signed
             else {"vmin": low, "vmax": high}
         )
-    image = axes.pcolormesh(*(a.reshape(shape) for a in (grid["x"], grid["y"], values)), **colours)
-    axes.figure.colorbar(image, shrink=0.85)
     problem = run.solution.problem
+    image = axes.imshow(
+        values.reshape(shape), origin="lower", extent=problem.domain.bounds.ravel(), **colours
+    )
+    axes.figure.colorbar(image, shrink=0.85)
     for wall in problem.domain.walls:
         axes.plot(*wall.points.T, color="black", linewidth=0.8)
     if len(problem.probes["x"]) <= MOST_DOTS:
@@ -50,10 +53,13 @@ def draw_field(
 def draw_summary(run: "Run", path: Path) -> None:
     time = None if run.times is None else float(run.times[len(run.times) // 2])
     grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
-    figure = Figure((13, 6.6), layout="constrained")
-    panels = figure.subplots(2, 3).ravel()
+    figure = Figure((14, 6.6))  # an automatic layout would draw everything twice
+    margins = {"left": 0.05, "right": 0.98, "bottom": 0.08, "top": 0.9, "hspace": 0.3}
+    panels = figure.subplots(2, 3, gridspec_kw=margins).ravel()
     names: list[str] = [
-        name for name in ("u", "v", "vorticity", "p", "p_modified", "residual") if name in grid
+        name
+        for name in ("u", "v", "u_std", "p", "vorticity", "p_modified", "residual")
+        if name in grid
     ]
     for axes, name in zip(panels, names[: 4 if run.surfaces else 5], strict=False):
         draw_field(axes, run, grid, grid[name], name)
@@ -66,5 +72,8 @@ def draw_summary(run: "Run", path: Path) -> None:
     panels[5].locator_params("x", nbins=4)
     panels[5].set(title="training", xlabel="step")
     when = "" if time is None else f", t = {time:.4g}"
-    figure.suptitle(f"{run.summary['model']} model, {run.summary['probes']['used']} probes{when}")
-    figure.savefig(path, dpi=100)
+    lines = headlines(run.summary)
+    figure.suptitle(
+        f"{lines['model']} model, {run.summary['probes']['used']} probes{when}. Check: {lines['check']}"
+    )
+    figure.savefig(path, dpi=100, pil_kwargs={"compress_level": 3})

@@ -43,7 +43,7 @@ def at_phase(flow: Flow, phase: Array | np.ndarray) -> Flow:
             in_time, in_space = axes.count("t"), axes.replace("t", "")
             parts = modes(flow).outputs[name].derivative(in_space)
             if phase.ndim == 2:
-                moving = waves(phase[:, 0], in_time).T @ parts
+                moving: Array = waves(phase[:, 0], in_time).T @ parts
             else:
                 moving = (waves(phase, in_time) * parts).sum(0)
             if in_time:
@@ -68,7 +68,7 @@ class Harmonic(Model):
             momentum_weight=1.0,
             heaviest_data_weight=10.0,
             near_wall=0.3,
-            width=56,  # any wider, and XLA shares out each product, which two replicas then fight over
+            width=56,  # wider, XLA would share out each product, and replicas fight for the cores
             early=0.2,
         )
 

@@ -13,8 +13,6 @@ os.environ["DDE_BACKEND"] = "jax"
 
 import deepxde as dde
 
-SIZES = {"interior": OPTIONS["batch"], "wall": 64, "probes": min(256, len(TASK["probes"]))}
-
 
 class Net:
     """DeepXDE asks a net for its outputs at the batch. Here the loss does that itself."""
@@ -31,16 +29,14 @@ class Net:
 class Batches(dde.data.Data):
     rng = np.random.default_rng(0)
 
+    pools = (TASK["interior"], TASK["wall"], np.c_[TASK["probes"], TASK["values"]])
+
     def train_next_batch(self, batch_size=None):
-        pools = TASK | {"probes": self.probes}
         return [
-            pools[name][self.rng.integers(0, len(pools[name]), size * (len(pools[name]) > 0))]
-            if size != len(pools[name])
-            else pools[name]
-            for name, size in SIZES.items()
+            pool[self.rng.integers(0, len(pool), size)] if len(pool) > size else pool
+            for pool, size in zip(self.pools, (OPTIONS["batch"], 64, 256), strict=True)
         ], None
 
-    probes = np.c_[TASK["probes"], TASK["values"]]
     test = train_next_batch
 
     def losses(self, targets, outputs, loss_fn, inputs, model, aux=None):
@@ -69,14 +65,9 @@ class Clock(dde.callbacks.Callback):
                 model.stop_training = left <= 0
 
 
-def optimiser(learning_rate):
-    kind = {"adam": optax.adam, "muon": optax.contrib.muon}[OPTIONS["optimiser"]]
-    return kind(learning_rate)
-
-
 record = given.Record()
 model = dde.Model(Batches(), Net())
 model._test = lambda **_: None  # its own reports would only cost it time
-model.compile(optax.inject_hyperparams(optimiser)(OPTIONS["rate"] / 10), verbose=0)
+model.compile(optax.inject_hyperparams(optax.adam)(OPTIONS["rate"] / 10), verbose=0)
 model.train(iterations=10**9, callbacks=[Clock()], verbose=0)
 record.save()
