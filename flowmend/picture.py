@@ -72,8 +72,6 @@ def draw_summary(run: "Run", path: Path) -> None:
     panels[5].locator_params("x", nbins=4)
     panels[5].set(title="training", xlabel="step")
     when = "" if time is None else f", t = {time:.4g}"
-    lines = headlines(run.summary)
-    figure.suptitle(
-        f"{lines['model']} model, {run.summary['probes']['used']} probes{when}. Check: {lines['check']}"
-    )
+    title = f"{run.summary['model']} model, {run.summary['probes']['used']} probes{when}"
+    figure.suptitle(f"{title}. Check: {headlines(run.summary)['check']}")
     figure.savefig(path, dpi=100, pil_kwargs={"compress_level": 3})

@@ -23,7 +23,7 @@ class Forcing(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=16_000 if regime.dense else 6_000,
+            steps=18_000 if regime.dense else 6_000,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=1.0 if regime.dense else 3.0,
             heaviest_data_weight=30_000.0 if regime.dense else 300.0,
