@@ -48,6 +48,15 @@ class Network:
             layers[-1] *= 0.1  # start near the uniform stream
         return [layer.astype(np.float32) for layer in layers]
 
+    def adopted(self, layers: list[np.ndarray]) -> list[np.ndarray]:
+        """The weights of a network that is like this one, but for its corners."""
+        first, second, *others = layers
+        added = PER_POLE * len(self.poles)
+        if len(second) != self.widths[0] + added + 1:
+            blank = np.zeros((added, second.shape[1]), second.dtype)
+            second = np.vstack([second[: self.widths[0]], blank, second[-1]])
+        return [first, second, *others]
+
     def apply(self, weights: Weights, points: Array | np.ndarray, use: Callable[[Outputs], T]) -> T:
         """Call `use` on the outputs at `points`, carrying only the derivatives that it reads."""
         wanted: set[str] = set()

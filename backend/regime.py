@@ -21,14 +21,15 @@ class Regime(NamedTuple):
 
 
 def regime_of(domain: Domain, dense: bool, reynolds: float) -> Regime:
-    rough = [wall for wall in domain.walls if not wall.slip]
+    bodies = domain.bodies
+    others = [wall for wall in domain.walls if not any(wall is body for body in bodies)]
     return Regime(
         dense,
         walls=bool(domain.walls),
-        free_stream=0 < len(domain.bodies) >= len(rough),
-        bodies=bool(domain.bodies),
+        free_stream=bool(bodies) and all(wall.slip for wall in others),
         turbulent=reynolds > LAMINAR_REYNOLDS,
-        slip=len(rough) < len(domain.walls),
+        bodies=bool(bodies),
+        slip=any(wall.slip for wall in domain.walls),
     )
 
 

@@ -33,6 +33,8 @@ def probes_of(problem: Problem, replica: int, fold: np.ndarray) -> Table:
     errors = _stated_errors(problem)
     # A tiny stated error must not let one vector outweigh all the others.
     trust = {name: 2 * typical / (typical + error**2) for name, error in errors.items()}
+    if trust:  # where the mean is uncertain, so are the stresses
+        trust = dict.fromkeys(problem.measured, np.mean(list(trust.values()), axis=0)) | trust
     if problem.settings.uncertainty:
         # Pairs of replicas are disturbed in opposite ways, so that their mean is not.
         rng = np.random.default_rng([problem.settings.seed, replica // 2])

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from jax import Array
 
+from flowmend.backend.corners import regularity
 from flowmend.backend.domain import Wall
 from flowmend.backend.flow import Flow
 from flowmend.backend.models import Model
@@ -82,7 +83,9 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     if problem.model.pressure_name != "p" and (wall.slip or not resolved):
         pressure = np.full_like(pressure, np.nan)
     elif problem.model.pressure_name != "p" and not problem.tapped:
-        pressure = pressure.mean() + _pressure_from_vorticity_flux(solution, wall)[None]
+        pressure = (
+            pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])[None]
+        )
     if "viscosity" in solution.undetermined or not resolved:
         friction = np.full_like(friction, np.nan)
     return Surface(wall, friction, pressure, resolved)
@@ -97,12 +100,19 @@ class _Strain:
         return {"shear_stretch": strain[0, 0], "shear_skew": strain[0, 1]}
 
 
-def _pressure_from_vorticity_flux(solution: Solution, wall: Wall) -> np.ndarray:
-    """The whole forcing vanishes at a no-slip wall, which leaves ∇p = ν∇²u there."""
+def _pressure_from_vorticity_flux(
+    solution: Solution, wall: Wall, modified: np.ndarray
+) -> np.ndarray:
+    """The whole forcing vanishes at a no-slip wall, which leaves ∇p = ν∇²u there.
+
+    That has no integral across a singular corner. The modified pressure gets round it in the fluid.
+    """
+    problem = solution.problem
     found = solution.derived(wall.points, _viscous_force)
-    gradient = np.stack([found[f"f_{axis}"] for axis in solution.problem.space])
+    gradient = np.stack([found[f"f_{axis}"] for axis in problem.space])
     rises = (_midway(gradient) * np.diff(wall.points.T)).sum(0)
-    pressure = np.r_[0, rises.cumsum()]
+    regular = _midway(regularity(problem.domain, problem.scales, wall.points)) == 1
+    pressure = np.r_[0, np.where(regular, rises, np.diff(modified)).cumsum()]
     if wall.closed:
         pressure -= pressure[-1] * wall.arc / wall.arc[-1]
     return np.asarray(pressure - pressure.mean())

@@ -91,7 +91,10 @@ class Trainer:
         weights = [recipe.network.initial_weights(own) for own in rngs]
         if start:
             _check_same_shape(start, recipe.network, len(problem.windows))
-            weights = [start.weights[i % len(start.weights)] for i in range(len(members))]
+            weights = [
+                recipe.network.adopted(start.weights[i % len(start.weights)])
+                for i in range(len(members))
+            ]
         batch = self.samplers[0].batch(recipe.batches)
         with jax.default_device(self.devices[0]):
             self.states = [self.stepper.start(own, batch, self.constants[0]) for own in weights]
@@ -261,7 +264,7 @@ class Trainer:
 
 def _check_same_shape(start: Solution, network: Network, windows: int) -> None:
     def shape(own: Network) -> Network:
-        return replace(own, wavenumbers=(1,) * len(own.wavenumbers))
+        return replace(own, wavenumbers=(1,) * len(own.wavenumbers), poles=())
 
     if (shape(start.network), len(start.problem.windows)) != (shape(network), windows):
         raise InputError(

@@ -8,7 +8,7 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Table, coordinates, take, velocities
 from flowmend.backend.solution import Solution
 
-WIDEST_GAP = 1.5  # of the probes' spacing
+WIDEST_GAP = 1.2  # of the probes' spacing
 WILD = 6.0  # medians of the misfit
 LEAST_WILD = 0.1  # of the speed
 PATCHES, PATCH = 400, 40  # places where the divergence is measured, and the least probes in each

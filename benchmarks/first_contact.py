@@ -84,6 +84,10 @@ def trial(root, name, count, columns, options):
         figures["outside"] = 100 * np.mean(
             [abs(found[c] - truth[c]) > 2 * found[f"{c}_std"] for c in "uv"]
         )
+    if (folder / "forces.fce").exists():
+        figures["force"] = percent(
+            run.summary["force"], np.loadtxt(folder / "forces.fce")[:, [3, 6]].mean(0)
+        )
     if run.period:
         figures["period"] = 100 * abs(run.period / period_of(folder) - 1)
     check = run.summary["check"]

@@ -92,7 +92,7 @@ def _sampled(run: Run, reference: meshio.Mesh, reading: Reading) -> meshio.Mesh:
 
 def _instants(run: Run, reference: meshio.Mesh) -> list[meshio.Mesh]:
     times = len(np.unique(reference.point_data.get("t", [0])))
-    if times > 1 and run.times is None:
+    if times > 1 and not run.unsteady:
         raise InputError("The reference varies in time, but the run is a mean flow. Use --average.")
     if len(reference.points) < FEWEST_FOR_A_FIELD * times:
         return [reference]

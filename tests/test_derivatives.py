@@ -88,6 +88,17 @@ def test_so_do_those_of_the_coordinates_round_a_corner(name):
     )
 
 
+def test_weights_carry_over_to_a_body_with_other_corners():
+    plain = Network("xy", ("a",), (3, 4), (1.0, 1.0))
+    cornered = Network("xy", ("a",), (3, 4), (1.0, 1.0), poles=((2.0, 2.0, 0.1),))
+    weights, points = plain.initial_weights(np.random.default_rng(0)), jnp.eye(2)
+    before, after = (
+        own.apply(own.adopted(weights), points, lambda out: out["a"].gradient)
+        for own in (plain, cornered)
+    )
+    np.testing.assert_allclose(after, before)
+
+
 def test_laplacians_are_carried_whole():
     assert set(closure(["LL"], "xy")) == {"", "x", "y", "xx", "xy", "yy", "Lx", "Ly", "LL"}
 
