@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from paraview_support import facts, pvpython
 from support import (
     KOVASZNAY_BOUNDS,
     SHARED,
@@ -120,6 +121,32 @@ def test_the_instants_of_a_period_average_to_the_mean_and_its_stresses(shedding,
         len(np.unique(flowmend.read("run/fields.pvd", velocity="velocity").point_data["t"])) == 24
     )
     assert "velocity_cos1" in flowmend.read("run/fields.vti").point_data
+
+
+def test_one_period_plays_on_paraviews_time_slider(shedding, here):
+    shedding.save("run", results=False)
+    pvpython("""
+        flow = update(FlowmendRun(FileName="run/run.flowmend", Resolution=33))
+        tell(times=list(flow.TimestepValues))
+        for name, index in dict(first=0, opposite=12).items():
+            flow.UpdatePipeline(flow.TimestepValues[index])
+            tell(**{name: array(flow, "velocity")}, mean=array(flow, "velocity_mean"))
+        still = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Model="harmonic", Steps=2000)
+        tell(period=summary(update(still))["period"])
+        still.WallConditions = "0 slip"
+        tell(refusal=failure(still))
+        still.WallConditions = ""
+        update(still)
+    """)
+    found = facts()
+    assert found["times"] == pytest.approx(shedding.times)
+    first, opposite = (
+        np.nan_to_num(np.subtract(found[name], found["mean"])).ravel()
+        for name in ("first", "opposite")
+    )
+    assert np.corrcoef(first, opposite)[0, 1] < -0.7
+    assert found["period"] == "none: the flow is steady"
+    assert "0 walls and 2 wall conditions" in found["refusal"]
 
 
 def test_a_steady_flow_has_no_period():

@@ -50,6 +50,7 @@ def test_outputs_and_nothing_is_trained_twice(here):
         first, rows = summary(flow), data(flow, 3).GetNumberOfRows()
         seconds = lambda: data(flow, 3).GetColumnByName("seconds").GetValue(rows - 1)
         tell(rows=rows, seconds=seconds(), summary=first, properties=flow.ListProperties())
+        tell(suggested=array(flow, "rank", 6), extrapolated=array(flow, "extrapolated"))
         flow.Resolution, flow.ReferenceSpeed, flow.MomentCentre = 11, 1, [0, 0]
         tell(coarse=len(points(update(flow))), coarse_seconds=seconds())
         flow.OutputMesh = Line(Point1=[0, 0.1, 0], Point2=[0.5, 0.1, 0], Resolution=4)
@@ -66,6 +67,8 @@ def test_outputs_and_nothing_is_trained_twice(here):
     assert percent(np.array(found["velocity"])[:, 0], kovasznay(x, y)["u"]) < 3
     assert (len(found["misfit"]), found["rows"], found["summary"]["probes"]) == (60, 10, "60")
     assert {name.title().replace("_", "") for name in OPTIONS} <= set(found["properties"])
+    assert "held-out probes are missed by" in found["summary"]["check"]
+    assert (found["suggested"], set(found["extrapolated"])) == ([*range(1, 11)], {0, 1})
     assert (found["coarse"], len(found["line"])) == (121, 5)
     assert found["coarse_seconds"] == found["seconds"] != found["other_seconds"]
     assert flowmend.load("saved").settings.moment_centre == (0, 0)
