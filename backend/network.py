@@ -30,6 +30,7 @@ class Network:
     widths: tuple[int, ...]
     wavenumbers: tuple[float, ...] = ()
     poles: tuple[tuple[float, ...], ...] = ()  # x, y and radius; each adds to the first layer
+    gains: tuple[tuple[str, float], ...] = ()  # for outputs that are to start and stay small
 
     @property
     def space(self) -> str:
@@ -75,10 +76,11 @@ class Network:
 
         together = Jet(derivative, self.space)
         groups = [name.partition(":")[0] for name in self.outputs]
-        return {
+        fields = {
             group: together[i if group in self.outputs else slice(i, i + groups.count(group))]
             for group, i in {group: groups.index(group) for group in groups}.items()
         }
+        return fields | {name: fields[name].times(gain) for name, gain in self.gains}
 
     def _forward(
         self, weights: Weights, points: Array | np.ndarray, names: tuple[str, ...]

@@ -88,6 +88,7 @@ def _flowmend(problem: Problem) -> Recipe:
             (tuning.width,) * 5,
             wavenumbers,
             poles(problem.domain, problem.scales),
+            gains=(("leak", tuning.leak_gain),) * (tuning.leak_weight > 0),
         ),
         tuning.steps,
         Batches(128, probes=64 if count <= 64 else 256, wall=64),

@@ -20,6 +20,7 @@ class Tuning(NamedTuple):
     heaviest_data_weight: float
     first_data_weight: float = 100.0
     leak_weight: float = 0.0  # on the squared divergence; with 0, the flow has none at all
+    leak_gain: float = 1.0  # a smaller one keeps the optimiser's noise out of a plane flow
     stress_weight: float = 1.0  # of measured stresses, beside the velocity
     through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
     near_wall: float = 0.5  # the share of the points that are drawn near walls

@@ -41,7 +41,7 @@ class Stresses(Model):
                 heaviest_data_weight=1000.0,
                 stress_weight=10.0,
                 leak_weight=30.0,
-                through_wall=0.3,
+                leak_gain=0.05,
             )
         if regime.dense:
             return Tuning(
