@@ -20,7 +20,7 @@ from flowmend.settings import Settings
 Derive = Callable[[Flow], dict[str, Array]]
 CHUNK = 512  # points per pass: one shape to compile, and small enough to stay in the cache
 PASSES = 256  # per task of a thread
-LEAST_WIDENING = 5.5  # replicas share most of their error
+LEAST_WIDENING = 5.0  # replicas share most of their error
 
 
 class Check(NamedTuple):
