@@ -28,7 +28,6 @@ from flowmend.backend.sampling import fluid_points
 from flowmend.settings import Settings
 
 HERE = Path(__file__).resolve().parent
-PATIENCE = 20  # times Flowmend's time
 OURS = """
 import json, sys, flowmend.caches
 flowmend.caches.keep_compilations()
@@ -161,7 +160,7 @@ class Race:
         steps = choose_recipe(self.problem(recipe=recipe), "cpu").steps
         return float(np.median(np.diff(history["seconds"])) * steps)
 
-    def run(self, pythons):
+    def run(self, pythons, patience):
         self.ours(100)  # warms the cache
         curves = {"flowmend": [self.ours(steps) for steps in STEPS[self.name]]}
         ours = (
@@ -171,7 +170,7 @@ class Race:
         for name, python in pythons.items():
             self.peer(name, python, SETUPS[name][self.name] | {"seconds": 0})
             curves[name] = self.peer(
-                name, python, SETUPS[name][self.name] | {"seconds": PATIENCE * ours}
+                name, python, SETUPS[name][self.name] | {"seconds": patience * ours}
             )
         result = {"curves": {k: [(t, self.worst(own)) for t, own in c] for k, c in curves.items()}}
         for name, curve in curves.items():
@@ -242,6 +241,7 @@ def main():
     parser.add_argument("tasks", nargs="*", default=list(STEPS))
     for name in SETUPS:
         parser.add_argument(f"--{name}", metavar="PYTHON")
+    parser.add_argument("--patience", type=float, default=20, help="a peer's time over Flowmend's")
     parser.add_argument("--output", type=Path, default=Path("docs/images/race.png"))
     given = parser.parse_intermixed_args()
     sys.path.insert(0, str(given.shared))
@@ -249,7 +249,10 @@ def main():
 
     pythons = {name: python for name in SETUPS if (python := getattr(given, name))}
     with tempfile.TemporaryDirectory() as folder:
-        results = {name: Race(score, name, Path(folder)).run(pythons) for name in given.tasks}
+        results = {
+            name: Race(score, name, Path(folder)).run(pythons, given.patience)
+            for name in given.tasks
+        }
     print(json.dumps(results))
     draw(results, given.output)
 

@@ -19,7 +19,7 @@ VECTORS = {
     "velocity": tuple(COMPONENTS),
     **{
         f"velocity_{part}": tuple(f"{component}_{part}" for component in COMPONENTS)
-        for part in ("mean", "cos1", "sin1", "cos2", "sin2", "cos3", "sin3")
+        for part in ("mean", *(f"{wave}{k}" for wave in ("cos", "sin") for k in range(1, 10)))
     },
     "forcing": ("f_x", "f_y", "f_z"),
     "forcing_solenoidal": ("fs_x", "fs_y", "fs_z"),

@@ -44,7 +44,7 @@ def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
         out = dict(zip(network.outputs, (h @ layers[2][:-1] + layers[2][-1]).T, strict=True))
         return out[name] + sum(
             out[f"{name}_modes:{wave.__name__}{k}"] * wave(k * frequency * x[..., 2]) / k**2
-            for k in (1, 2, 3)
+            for k in (1, 2, 3, 4)
             for wave in (jnp.cos, jnp.sin)
         )
 
@@ -66,10 +66,10 @@ def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
                 lambda out: model.momentum_residual(Flow(out, stream, 0.02, 1, frequency)),
             )
         )[..., 0]
-    assert abs(spectrum[:, :4]).min() > 1e-3
+    assert abs(spectrum[:, :5]).min() > 1e-3
     np.testing.assert_allclose(found[:, 0], spectrum[:, 0].real, atol=1e-5)
     np.testing.assert_allclose(
-        found[:, 1::2] - 1j * found[:, 2::2], 2**0.5 * spectrum[:, 1:4], atol=1e-5
+        found[:, 1::2] - 1j * found[:, 2::2], 2**0.5 * spectrum[:, 1:5], atol=1e-5
     )
 
 
@@ -90,7 +90,7 @@ def shedding():
         reference_speed=SPEED,
         reference_length=SIZE,
         reference_direction=-90,
-        effort="quick",
+        steps=4000,
         **HARMONIC,
     )
 

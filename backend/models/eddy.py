@@ -33,11 +33,13 @@ class Eddy(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=8_000 if regime.dense else 4_000,
+            steps=8_000 if regime.dense else 1_800,
+            # Trained for longer, they fit the noise of a few real vectors.
+            replicas=2 if regime.dense else 4,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
             heaviest_data_weight=100.0,
-            leak_weight=0.5,
+            leak_weight=0.3,
             through_wall=0.02,  # the probes see neither the layer's displacement nor a poor outline
         )
 

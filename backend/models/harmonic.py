@@ -16,7 +16,7 @@ from flowmend.backend.models.base import Model, Tuning, sparse_cost
 from flowmend.backend.models.stresses import COMPONENTS
 from flowmend.backend.regime import Regime
 
-HARMONICS = 3
+HARMONICS = 4  # with three, the errors on a cylinder double
 MODES = tuple(f"{part}{k}" for k in range(1, HARMONICS + 1) for part in ("cos", "sin"))
 ORDERS = np.repeat(np.arange(1, HARMONICS + 1, dtype=np.float32), 2)[:, None]
 # With this many phases, no product of two modes is mistaken for one of the modes.
@@ -63,7 +63,7 @@ class Harmonic(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=16_000,
+            steps=12_000,
             wavenumber=1.5,
             momentum_weight=1.0,
             heaviest_data_weight=10.0,
