@@ -6,7 +6,7 @@ from scipy.interpolate import RBFInterpolator
 from flowmend.backend.problem import Problem
 from flowmend.backend.replicas import FOLDS, stated_variance
 from flowmend.backend.scales import coordinates, take, velocities
-from flowmend.backend.solution import LEAST_WIDENING, Check, Solution
+from flowmend.backend.solution import Check, Solution
 
 NEIGHBOURS = 60
 
@@ -33,7 +33,7 @@ def check(solution: Solution, fold: np.ndarray) -> Check | None:
     error = np.concatenate(errors)
     if not len(error):
         return None
-    widening = LEAST_WIDENING
+    widening = problem.tuning.least_widening
     if problem.settings.uncertainty:
         # A probe's own noise is no error of the reconstruction.
         noise = max(solution.history["misfit"][-1] ** 2, stated_variance(problem))

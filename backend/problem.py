@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from flowmend.backend.domain import TOLERANCE, Domain, Wall, build_domain, describe, extent, size
 from flowmend.backend.models import MODELS, Model
+from flowmend.backend.models.base import Tuning
 from flowmend.backend.regime import LAMINAR_REYNOLDS, Regime, layer_is_resolved, regime_of
 from flowmend.backend.scales import COMPONENT, Scales, Table, coordinates, take, velocities
 from flowmend.backend.thinning import merged, thin
@@ -70,6 +71,10 @@ class Problem:
     def regime(self) -> Regime:
         dense = self.spacing < self.model.dense_spacing * self.scales.length
         return regime_of(self.domain, dense and not self.model.unsteady, self.reynolds)
+
+    @property
+    def tuning(self) -> Tuning:
+        return self.model.tuning(self.regime)
 
     @property
     def reynolds(self) -> float:

@@ -78,7 +78,7 @@ def choose_recipe(problem: Problem, platform: str) -> Recipe:
 
 def _flowmend(problem: Problem) -> Recipe:
     count, model = len(problem.probes["x"]), problem.model
-    tuning = model.tuning(problem.regime)
+    tuning = problem.tuning
     outputs = ("psi", "p", *model.closure, *["leak"] * (tuning.leak_weight > 0))
     wavenumbers = tuple(tuning.wavenumber * (0.6 if axis == "t" else 1) for axis in problem.axes)
     return Recipe(

@@ -117,7 +117,7 @@ class Sampler:
             found.trust[:, len(pool.points) :] = 0  # a probe counts once in a step
             return found
 
-        near = int(sizes.interior * self._problem.model.tuning(self._problem.regime).near_wall)
+        near = int(sizes.interior * self._problem.tuning.near_wall)
         halves = read(self._spread, sizes.interior - near), read(self._near_wall, near)
         return Batch(
             Interior(*(np.concatenate(pair, 1) for pair in zip(*halves, strict=True))),

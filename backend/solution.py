@@ -20,7 +20,6 @@ from flowmend.settings import Settings
 Derive = Callable[[Flow], dict[str, Array]]
 CHUNK = 512  # points per pass: one shape to compile, and small enough to stay in the cache
 PASSES = 256  # per task of a thread
-LEAST_WIDENING = 5.0  # replicas share most of their error
 
 
 class Check(NamedTuple):
@@ -97,7 +96,7 @@ class Solution:
 
     def deviation(self, of_replicas: np.ndarray) -> np.ndarray:
         """The standard deviation of a quantity, from each replica's value along the first axis."""
-        widening = self.check.widening if self.check else LEAST_WIDENING
+        widening = self.check.widening if self.check else self.problem.tuning.least_widening
         return np.asarray(widening * of_replicas.std(0))
 
     def contains(self, points: np.ndarray) -> np.ndarray:

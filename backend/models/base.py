@@ -25,6 +25,7 @@ class Tuning(NamedTuple):
     through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
     near_wall: float = 0.5  # the share of the points that are drawn near walls
     replicas: int = 2
+    least_widening: float = 5.0  # of their spread, since they share most of their error
     width: int = 48
     early: float = 0.4  # the share of the steps in which the flow takes shape
 

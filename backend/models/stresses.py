@@ -42,6 +42,7 @@ class Stresses(Model):
                 stress_weight=10.0,
                 leak_weight=30.0,
                 leak_gain=0.05,
+                least_widening=3.5,  # the priors, which all replicas share, are weak here
             )
         if regime.dense:
             return Tuning(
