@@ -86,7 +86,7 @@ class Loss:
 
     def _equations(self, flow: Flow, interior: Interior, early: Array) -> Terms:
         momentum = self.model.momentum_residual(flow)
-        terms = {"residual": squared(momentum).mean()}
+        terms = {"residual": squared(momentum * interior.regularity).mean()}
         if self.published:
             residuals = {f"momentum_{axis}": momentum[i] for i, axis in enumerate(flow.space)}
             residuals |= self.model.constraints(flow) if flow.primitive else {}

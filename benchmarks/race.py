@@ -35,8 +35,8 @@ flowmend.reconstruct(progress=False, **json.loads(sys.argv[1])).save(sys.argv[2]
 """
 STEPS = {
     "sparse": (500, 1000, 1500, 2500, 6000),
-    "wake": (2000, 4000, 6000, 8000, 10_000),
-    "step": (1000, 2000, 3000, 4500, 6000),
+    "wake": (2000, 4000, 6500, 8000, 10_000),
+    "step": (1000, 1500, 2200, 3000, 6000),
 }
 ADAM = {"rate": 5e-3, "batch": 128, "widths": [32] * 5}
 NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 500, "widths": [16] * 3, "double": True}
@@ -162,7 +162,11 @@ class Race:
 
     def run(self, pythons, patience):
         self.ours(100)  # warms the cache
-        curves = {"flowmend": [self.ours(steps) for steps in STEPS[self.name]]}
+        curves = {"flowmend": []}
+        for steps in STEPS[self.name]:
+            curves["flowmend"].append(self.ours(steps))
+            if self.worst(curves["flowmend"][-1][1]) <= 1:
+                break
         ours = (
             first(curves["flowmend"], lambda figures: self.worst(figures) <= 1)
             or curves["flowmend"][-1][0]

@@ -56,14 +56,12 @@ def draw_summary(run: "Run", path: Path) -> None:
     figure = Figure((14, 6.6))  # an automatic layout would draw everything twice
     margins = {"left": 0.05, "right": 0.98, "bottom": 0.08, "top": 0.9, "hspace": 0.3}
     panels = figure.subplots(2, 3, gridspec_kw=margins).ravel()
-    names: list[str] = [
-        name
-        for name in ("u", "v", "u_std", "p", "vorticity", "p_modified", "residual")
-        if name in grid
-    ]
-    for axes, name in zip(panels, names[: 4 if run.surfaces else 5], strict=False):
+    wanted = ("u", "v", "u_std", "p", "vorticity", "p_bernoulli", "p_modified", "residual")
+    names = [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
+    resolved = [surface for surface in run.surfaces if np.isfinite(surface.friction).all()]
+    for axes, name in zip(panels, names[: 4 if resolved else 5], strict=False):
         draw_field(axes, run, grid, grid[name], name)
-    for surface in run.surfaces:
+    for surface in resolved:
         panels[4].plot(surface.wall.arc, surface.friction.mean(0))
         panels[4].set(title="mean wall friction over density", xlabel="distance along the wall")
     for name in ("misfit", "residual") if run.history else ():
