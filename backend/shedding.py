@@ -99,7 +99,7 @@ def objection(solution: Solution, limit: float) -> str | None:
     check, speed = solution.check, solution.problem.scales.speed
     if found := early_objection(solution, limit):
         return found
-    if check and check.error > 1.5 * check.spline_error and check.error > 0.03 * speed:
+    if check and check.error > check.spline_error and check.error > 0.03 * speed:
         return "a spline predicts held-out probes better"
     if np.ptp(solution.coefficients["frequency"]) > MOST_DISAGREEMENT * solution.frequency:
         return "the replicas find different periods"

@@ -21,7 +21,7 @@ CYLINDER = {
 @pytest.fixture(scope="module")
 def wake():
     references = {"reference_speed": 1, "reference_length": 1, "reference_direction": 0}
-    return flowmend.reconstruct(sparse_probes(FLOW), effort="quick", **CYLINDER, **references)
+    return flowmend.reconstruct(sparse_probes(FLOW), steps=3500, **CYLINDER, **references)
 
 
 def test_52_probes_give_the_cylinders_wake(wake):

@@ -124,7 +124,7 @@ def test_what_paraviews_filters_deliver_becomes_the_right_probes(here):
     for name in (*counts, "blocks"):
         (x, y, _), (u, _, _) = found[name].transpose(0, 2, 1)
         assert percent(u, kovasznay(x, y)["u"]) < 5, name
-    assert found["blocks"].shape[1] > 784
+    assert 500 < found["blocks"].shape[1] < 784  # the two blocks repeat each other's points
     (x, y, _), (u, _, _) = found["named"].transpose(0, 2, 1)
     assert percent(u, 2 * kovasznay(x, y)["u"]) < 0.1
     (x, y, z), (_, _, w) = found["turned"].transpose(0, 2, 1)

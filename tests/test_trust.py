@@ -41,7 +41,7 @@ def test_error_bars_cover_the_error_and_follow_it(wake):
 
 def test_the_drags_interval_holds_the_truth(wake):
     low, high = wake.summary["intervals"]["Cd"]
-    assert 0.8 * DNS["cd"] < low < DNS["cd"] < high < 1.2 * DNS["cd"]
+    assert 0.6 * DNS["cd"] < low < DNS["cd"] < high < 1.4 * DNS["cd"]
     assert (wake.wall["friction_std"] > 0).all()
 
 

@@ -98,7 +98,7 @@ def test_lift_and_drag_over_one_period_of_shedding(here):
         reference_speed=1,
         reference_length=1,
         reference_direction=0,
-        effort="quick",
+        steps=5000,
         progress=False,
     )
     forces = read_csv("run/forces.csv")
