@@ -17,6 +17,7 @@ DIMENSIONS = {
     **dict.fromkeys(("vorticity", "divergence", "frequency", "shear"), (1, -1)),
     **dict.fromkeys(("curl_f", "rate_term", "convection_term", "viscosity_term"), (2, -2)),
     **dict.fromkeys(("viscosity", "nu_t"), (1, 1)),
+    "curvature": (1, -2),
     "convection": (0, 0),
 }
 

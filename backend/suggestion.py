@@ -1,10 +1,13 @@
 """Where further probes would help most."""
 
 import numpy as np
+from jax import Array
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from flowmend.backend.flow import Flow, magnitude
 from flowmend.backend.sampling import fluid_points
-from flowmend.backend.scales import Table, velocities
+from flowmend.backend.scales import COMPONENT, Table, velocities
 from flowmend.backend.solution import Solution
 
 CANDIDATES = 2000
@@ -51,11 +54,21 @@ def suggest(solution: Solution, count: int) -> Table:
 
 
 def _variance(solution: Solution, points: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    """Half from where the replicas differ, half from vortical flow that is far from any probe."""
+    """From the velocity's curvature across the gaps, and from where the replicas differ."""
     problem = solution.problem
-    each = [replica.fields(points) for replica in solution.replicas]
-    vorticity = np.mean([own["vorticity"] for own in each], axis=0)
+    if problem.domain.walls:  # a wall tells as much as a row of probes
+        walls = KDTree(problem.domain.along_walls(np.linspace(0, 1, 1000))[0])
+        gaps = np.minimum(gaps, walls.query(points[:, : len(problem.space)])[0] / 2)
+    each = [own.derived(points, _velocity_and_curvature) for own in solution.replicas]
     differing = np.var([velocities(own, problem.space) for own in each], axis=0).sum(1)
-    # A laminar wall layer follows from the equations, however strong its vorticity.
-    unseen = gaps**2 * np.minimum(vorticity**2, np.quantile(vorticity**2, 0.9))
-    return np.asarray(0.01 + sum(part / (part.mean() or 1) for part in (differing, unseen)))
+    unseen = (gaps**2 * np.mean([own["curvature"] for own in each], axis=0)) ** 2
+    # Fast fluid carries what the probes know downstream; slow fluid is at the closure's mercy.
+    speeds = (velocities(each[0], problem.space) ** 2).sum(1) / problem.scales.speed**2
+    unseen /= (speeds + 0.2) ** 2
+    shares = (part / (part.mean() or 1) for part in (unseen, differing))
+    return np.asarray(0.01 + np.dot([1, 0.25], list(shares)))
+
+
+def _velocity_and_curvature(flow: Flow) -> dict[str, Array]:
+    velocity = dict(zip((COMPONENT[axis] for axis in flow.space), flow.velocity.value, strict=True))
+    return velocity | {"curvature": magnitude(flow.velocity.laplacian)}
