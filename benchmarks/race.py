@@ -40,7 +40,7 @@ STEPS = {
 }
 ADAM = {"rate": 5e-3, "batch": 128, "widths": [32] * 5}
 NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 500, "widths": [16] * 3, "double": True}
-# The best of the setups that docs/performance.md lists
+# The best in short trials. jinns did worse with SSBroyden, and DeepXDE with wider nets or lower rates.
 SETUPS = {
     "deepxde": {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM},
     "jinns": {
