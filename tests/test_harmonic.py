@@ -90,7 +90,7 @@ def shedding():
         reference_speed=SPEED,
         reference_length=SIZE,
         reference_direction=-90,
-        steps=4000,
+        steps=7000,
         **HARMONIC,
     )
 
