@@ -4,7 +4,7 @@ import numpy as np
 from jax import Array
 
 from flowmend.backend.flow import Flow
-from flowmend.backend.sampling import fluid_points
+from flowmend.backend.sampling import survey
 from flowmend.backend.solution import Solution
 
 LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
@@ -31,10 +31,7 @@ def _signals(solution: Solution) -> dict[str, float]:
     problem, names = solution.problem, solution.problem.settings.identify
     if not names:
         return {}
-    points = fluid_points(problem, 4096, np.random.default_rng(0))
-    first, last = problem.time_span
-    points[:, -1] = first + (last - first) * points[:, -1]
-    found = solution.derived(points, _vorticity_terms)
+    found = solution.derived(survey(problem, 4096), _vorticity_terms)
     terms = {name: found[f"{name}_term"] for name in names}
     residual = np.linalg.norm(np.sum(list(found.values()), axis=0))
 

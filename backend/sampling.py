@@ -74,6 +74,16 @@ def fluid_points(problem: Problem, count: int, rng: np.random.Generator) -> np.n
     return np.asarray(points[domain.contains(points)])
 
 
+def survey(problem: Problem, count: int) -> np.ndarray:
+    """About `count` points over the fluid and its times, the same at every call."""
+    points = fluid_points(problem, count, np.random.default_rng(0))
+    if not problem.model.unsteady:
+        return points[:, :-1]
+    first, last = problem.time_span
+    points[:, -1] = first + (last - first) * points[:, -1]
+    return points
+
+
 class Sampler:
     """Feeds one network, which covers the times in `window`.
 

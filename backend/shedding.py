@@ -9,7 +9,7 @@ from flowmend.backend.flow import Flow, magnitude
 from flowmend.backend.models import Model
 from flowmend.backend.models.harmonic import HARMONICS, MODES
 from flowmend.backend.problem import Problem
-from flowmend.backend.sampling import fluid_points
+from flowmend.backend.sampling import survey
 from flowmend.backend.scales import Table, coordinates, velocities
 from flowmend.backend.solution import Solution
 from flowmend.errors import TrainingError
@@ -116,7 +116,7 @@ def failure(problem: Problem, to_periodic: str, to_steady: str) -> TrainingError
 
 
 def _sizes(solution: Solution) -> list[Table]:
-    points = fluid_points(solution.problem, 2000, np.random.default_rng(0))[:, :-1]
+    points = survey(solution.problem, 2000)
     return [own.derived(points, _Sizes(solution.problem.model)) for own in solution.replicas]
 
 

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.flow import Flow, magnitude
-from flowmend.backend.sampling import fluid_points
+from flowmend.backend.sampling import survey
 from flowmend.backend.scales import COMPONENT, Table, velocities
 from flowmend.backend.solution import Solution
 
@@ -20,13 +20,10 @@ def suggest(solution: Solution, count: int) -> Table:
     `gain` is the share of the squared error that the probe is expected to remove.
     """
     problem = solution.problem
-    points = fluid_points(problem, max(CANDIDATES, 3 * count), np.random.default_rng(0))
-    places = points[:, :-1]
-    if problem.model.unsteady:
-        first, last = problem.time_span
-        points[:, -1] = first + (last - first) * points[:, -1]
+    points = survey(problem, max(CANDIDATES, 3 * count))
+    places = points[:, : len(problem.space)]
     gaps = problem.places.query(places)[0]
-    variance = _variance(solution, points[:, : len(problem.axes)], gaps)
+    variance = _variance(solution, points, gaps)
     reach = REACH * np.average(gaps, weights=variance)
     size = np.sqrt(variance).astype(np.float32)
     covariance = np.exp(

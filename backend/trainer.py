@@ -106,13 +106,9 @@ class Trainer:
         for sampler in self.samplers:
             sampler.release_held_probes()
         self.run_to(1)
-        reason = (
-            self._polish()
-            if self.recipe.polish and not self.stopped
-            else "converged"
-            if self.skipped
-            else "all steps done"
-        )
+        reason = "converged" if self.skipped else "all steps done"
+        if self.recipe.polish and not self.stopped:
+            reason = self._polish()
         return replace(self.solution(), stop_reason=STOPPED if self.stopped else reason)
 
     def run_to(self, share: float) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmend.backend import identification, trust
-from flowmend.backend.sampling import fluid_points
+from flowmend.backend.sampling import survey
 from flowmend.backend.surface import Surface
 from flowmend.backend.trainer import STOPPED
 
@@ -108,7 +108,7 @@ def _intervals(run: "Run") -> dict[str, np.ndarray]:
 
 def _check(run: "Run") -> dict[str, Any]:
     problem, check = run.solution.problem, run.solution.check
-    points = fluid_points(problem, 4000, np.random.default_rng(0))
+    points = survey(problem, 4000)
     found = {
         "speed": problem.scales.speed,
         "extrapolated": trust.extrapolated(problem, points).mean(),
