@@ -20,6 +20,7 @@ from flowmend.settings import Settings
 SPACE = "xy"
 FEWEST_PROBES = 4
 FEWEST_PER_WINDOW = 50
+DENSE_SPACING = 0.12  # of the length scale
 LONGEST_WINDOW = 14.0  # in length over speed: about three periods of shedding
 OVERLAP = 2.0
 
@@ -69,7 +70,7 @@ class Problem:
 
     @cached_property
     def regime(self) -> Regime:
-        dense = self.spacing < self.model.dense_spacing * self.scales.length
+        dense = self.spacing < DENSE_SPACING * self.scales.length
         return regime_of(self.domain, dense and not self.model.unsteady, self.reynolds)
 
     @property

@@ -158,3 +158,9 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
     assert run.solution.network.widths == (100,) * 7
     assert run.history["misfit"][-1] < 0.5 * run.history["misfit"][0]
     assert only(run.evaluate(POINTS), "curl_f")["curl_f"].std() > 0
+
+
+def test_dense_stresses_give_the_curl_of_the_forcing():
+    measured = only(FLOW, "x", "y", "u", "v", "uu", "uv", "vv")
+    run = flowmend.reconstruct(measured, probe_spacing=0.06, steps=2000, **CYLINDER)
+    assert flowmend.compare(run, FLOW).errors["curl_f"]["E2"] < 30

@@ -37,7 +37,6 @@ class Model(ABC):
     pressure_name: ClassVar[str] = "p"
     unsteady: ClassVar[bool] = False  # the network takes the time
     periodic: ClassVar[bool] = False  # it trains a frequency, and has a flow at every phase
-    dense_spacing: ClassVar[float] = 0.12  # of the length scale
 
     @abstractmethod
     def tuning(self, regime: Regime) -> Tuning: ...

@@ -16,6 +16,12 @@ def forcing(flow: Flow) -> Jet:
     return Jet.vector([flow.outputs[f"f_{axis}"] for axis in flow.space])
 
 
+def ripple_cost(flow: Flow, f: Jet) -> Array:
+    """Dense probes can be fitted with ripples too faint for the momentum, but not for its curl."""
+    curl_f = flow.steady_vorticity
+    return 0.1 * squared(curl_f - f.curl.value) + 0.03 * sparse_cost(curl_f**2, 1.0)
+
+
 class Forcing(Model):
     name = "forcing"
     closure = ("f_x", "f_y")
@@ -42,9 +48,7 @@ class Forcing(Model):
         f = forcing(flow)
         calm_upstream = upstream * squared(f.value)
         if regime.dense:
-            curl_f = flow.steady_vorticity
-            mismatch = squared(curl_f - f.curl.value)
-            return calm_upstream + 0.1 * mismatch + 0.03 * sparse_cost(curl_f**2, 1.0)
+            return calm_upstream + ripple_cost(flow, f)
         if regime.walls and not regime.bodies:
             # Between walls vorticity is everywhere, and with no body to shed, little fluctuates.
             return sparse_cost(squared(f.value), 0.1)

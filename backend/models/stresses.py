@@ -8,15 +8,15 @@ from jax import Array
 from flowmend.backend.flow import Flow, squared
 from flowmend.backend.jets import Jet
 from flowmend.backend.models.base import Model, Tuning, sparse_cost
+from flowmend.backend.models.forcing import ripple_cost
 from flowmend.backend.regime import Regime
 
 COMPONENTS = {"uu": (0, 0), "uv": (0, 1), "vv": (1, 1)}
-START = 0.3
+START = 0.3  # so that the root starts positive definite
 
 
 def root(flow: Flow) -> Jet:
     a, b, c = (flow.outputs[f"root_{name}"] for name in COMPONENTS)
-    # Start positive definite: a root that changed sign would leave a false line of zero stress.
     return Jet.vector([Jet.vector([a.plus(START), b]), Jet.vector([b, c.plus(START)])])
 
 
@@ -25,12 +25,21 @@ def stress(flow: Flow) -> Jet:
     return root(flow) @ root(flow)
 
 
+def wrong_sign(flow: Flow) -> Array:
+    """The root's negative eigenvalue. One that changed sign would leave a line of zero stress."""
+    (a, b), (_, c) = root(flow).value
+    return jnp.minimum((a + c) / 2 - jnp.sqrt((a - c) ** 2 / 4 + b**2 + 1e-12), 0)
+
+
+def forcing(flow: Flow) -> Jet:
+    """-∇·<u'u'>"""
+    return -stress(flow)[0].d("x") - stress(flow)[1].d("y")
+
+
 class Stresses(Model):
     name = "stresses"
     closure = tuple(f"root_{name}" for name in COMPONENTS)
     measured = ("u", "v", *COMPONENTS)
-
-    dense_spacing = 0.07  # trained as dense, a 0.1 grid grows ripples of its own wavelength
 
     def tuning(self, regime: Regime) -> Tuning:
         if regime.turbulent:  # the stresses are a tenth of those in a laminar wake
@@ -71,12 +80,11 @@ class Stresses(Model):
         calm_upstream = 3 * upstream * squared(tau.divergence)
         if regime.turbulent:
             return calm_upstream + 1e-4 * jnp.trace(tau.value) + 1e-5 * squared(curvature)
-        return (
-            calm_upstream
-            + 2e-3 * jnp.trace(tau.value)
-            + 5e-5 * squared(curvature)
-            + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
-        )
+        laminar = calm_upstream + 5e-5 * squared(curvature) + 10 * wrong_sign(flow) ** 2
+        if regime.dense:
+            return laminar + ripple_cost(flow, forcing(flow))
+        vorticity = sparse_cost(squared(flow.vorticity.value), 0.01)
+        return laminar + 2e-3 * jnp.trace(tau.value) + 0.01 * vorticity
 
     def fluctuations(self, flow: Flow) -> Array:
         return root(flow).value
@@ -86,6 +94,6 @@ class Stresses(Model):
         return super().quantities(flow) | {name: tau[at] for name, at in COMPONENTS.items()}
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        f = -stress(flow)[0].d("x") - stress(flow)[1].d("y")
-        forcing = {f"f_{axis}": f.value[i] for i, axis in enumerate(flow.space)}
-        return super().fields(flow) | forcing | {"curl_f": f.curl.value}
+        f = forcing(flow)
+        parts = {f"f_{axis}": f.value[i] for i, axis in enumerate(flow.space)}
+        return super().fields(flow) | parts | {"curl_f": f.curl.value}
