@@ -14,21 +14,20 @@ from pathlib import Path
 import numpy as np
 from interfaces import FLOWMEND, measure
 
+import flowmend
 from flowmend.converters import tables
 
 PYTHON = "import flowmend, numpy as np\n"
 PARAVIEW = """from paraview.simple import *
 from flowmend.paraview_plugin.scripting import update
-def points(name):
-    return TableToPoints(Input=CSVReader(FileName=[name]), XColumn="x", YColumn="y", a2DPoints=1)
 """
 # Each feature's usual size, then its Python, its command and its ParaView script. {} is the size.
 FEATURES = {
     "reconstruct": (
         30_000,
-        'flowmend.reconstruct("{}.csv", "other", viscosity=0.025, steps=1000)',
-        "reconstruct {}.csv -o run --viscosity 0.025 --steps 1000",
-        'update(FlowmendReconstruct(Input=points("{}.csv"), Viscosity=0.025, Steps=1000))',
+        'flowmend.reconstruct("{}.vtu", "other", viscosity=0.025, steps=1000)',
+        "reconstruct {}.vtu -o run --viscosity 0.025 --steps 1000",
+        'update(FlowmendReconstruct(Input=OpenDataFile("{}.vtu"), Viscosity=0.025, Steps=1000))',
     ),
     "evaluate": (
         30_000,
@@ -38,9 +37,9 @@ FEATURES = {
     ),
     "compare": (
         30_000,
-        'flowmend.compare("run", "{}.csv")',
-        "compare run {}.csv",
-        'update(FlowmendCompare(Input=FlowmendRun(FileName="run/run.flowmend"), Reference=points("{}.csv")))',
+        'flowmend.compare("run", "{}.vtu")',
+        "compare run {}.vtu",
+        'update(FlowmendCompare(Input=FlowmendRun(FileName="run/run.flowmend"), Reference=OpenDataFile("{}.vtu")))',
     ),
     "convert": (
         30_000,
@@ -76,6 +75,7 @@ def through_each(python, command, script, size):
 def main():
     for count in (30_000, 300_000, 1_000_000):
         tables.write(Path(f"{count}.csv"), kovasznay(count))
+        flowmend.convert(f"{count}.csv", f"{count}.vtu")
     for name, (size, *ways) in FEATURES.items():
         measure(*FLOWMEND, *ways[1].format(size).split())  # warms the cache
         usual, large = (through_each(*ways, own) for own in (size, 10 * size))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import meshio
 import numpy as np
@@ -102,27 +102,29 @@ def _instants(run: Run, reference: meshio.Mesh) -> list[meshio.Mesh]:
 def _compare_frame(
     run: Run, reference: meshio.Mesh, box: Sequence[float] | None
 ) -> tuple[meshio.Mesh, dict[str, Table]]:
-    result = run.on(reference)
+    result = run.on(reference, whole=False)
     true, found = (run.plane.flatten(table_of(own)) for own in (reference, result))
     points = np.column_stack([true["x"], true["y"]])
     inside = np.isfinite(found["u"]) & (true.get("valid", 1) > 0)
     if box:
         inside &= (points >= np.array(box[::2])).all(1) & (points <= np.array(box[1::2])).all(1)
     scattered = "t" in true and np.ptp(true["t"]) > 0
-    triangles = np.empty((0, 3), int) if scattered else _triangles(run, points, reference.cells)
+    corners = np.empty((0, 3), int) if scattered else _corners(run, points, reference.cells)
+    triangles = Triangles.of(points, corners)
     fields = {name: true[name] for name in "xyt" if name in true}
     sums = {}
     for name in (name for name in COMPARED if name in true and name in found):
         known = inside & np.isfinite(true[name])
         if not known.any() or (name == "p" and (scattered or "p" in reference.info["units"])):
             continue
-        weights, gradient, areas = _calculus(points, triangles[known[triangles].all(1)], known)
+        own = triangles.among(known)
+        weights = own.shares(len(points)) if len(own.areas) else known.astype(float)
         ours, theirs = (np.where(known, table[name], 0) for table in (found, true))
         level = weights @ theirs / weights.sum() if name == "p" else 0
         if name == "p":  # only its differences count
             ours = ours - weights @ ours / weights.sum() + level
         slopes = {
-            key: areas @ (gradient(f) ** 2).sum(1)
+            key: own.areas @ (own.gradient(f) ** 2).sum(1)
             for key, f in (("H1", ours), ("H1_reference", theirs), ("H1_error", ours - theirs))
         }
         sums[name] = slopes | {
@@ -140,7 +142,7 @@ def _compare_frame(
     return make_mesh(run.plane.restore(fields), reference.cells, **result.info), sums
 
 
-def _triangles(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> np.ndarray:
+def _corners(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> np.ndarray:
     fans = [
         block.data[:, [0, i, i + 1]]
         for block in cells
@@ -154,22 +156,29 @@ def _triangles(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) 
     return np.asarray(triangles[run.solution.problem.domain.contains(points[triangles].mean(1))])
 
 
-def _calculus(
-    points: np.ndarray, triangles: np.ndarray, known: np.ndarray
-) -> tuple[np.ndarray, Any, np.ndarray]:
-    """Each point's share of the area, and a field's gradient on each triangle with its area."""
-    edges = points[triangles[:, 1:]] - points[triangles[:, :1]]
-    areas = abs(np.linalg.det(edges)) / 2
-    proper = areas > 1e-6 * (edges**2).sum((1, 2))
-    triangles, inverse, areas = triangles[proper], np.linalg.inv(edges[proper]), areas[proper]
+class Triangles(NamedTuple):
+    corners: np.ndarray
+    areas: np.ndarray
+    inverse: np.ndarray  # of the two edges from the first corner
 
-    def gradient(values: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            np.einsum("tij,tj->ti", inverse, values[triangles[:, 1:]] - values[triangles[:, :1]])
-        )
+    @staticmethod
+    def of(points: np.ndarray, corners: np.ndarray) -> "Triangles":
+        edges = points[corners[:, 1:]] - points[corners[:, :1]]
+        areas = abs(np.linalg.det(edges)) / 2
+        proper = areas > 1e-6 * (edges**2).sum((1, 2))
+        return Triangles(corners[proper], areas[proper], np.linalg.inv(edges[proper]))
 
-    weights = np.bincount(triangles.ravel(), np.repeat(areas / 3, 3), len(points))
-    return (weights if len(areas) else known.astype(float)), gradient, areas
+    def among(self, known: np.ndarray) -> "Triangles":
+        kept = known[self.corners].all(1)
+        return Triangles(*(part[kept] for part in self))
+
+    def shares(self, points: int) -> np.ndarray:
+        """Each point's share of the area."""
+        return np.bincount(self.corners.ravel(), np.repeat(self.areas / 3, 3), points)
+
+    def gradient(self, values: np.ndarray) -> np.ndarray:
+        rises = values[self.corners[:, 1:]] - values[self.corners[:, :1]]
+        return np.asarray(np.einsum("tij,tj->ti", self.inverse, rises))
 
 
 def _norms(sums: list[Table]) -> dict[str, float]:

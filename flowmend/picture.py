@@ -47,7 +47,8 @@ def draw_field(
             linewidths=0.4,
         )
     (x0, x1), (y0, y1) = problem.domain.bounds
-    axes.set(title=title, aspect="equal", facecolor="0.8", xlim=(x0, x1), ylim=(y0, y1))
+    axes.set_title(title, y=1)  # placing it automatically costs a third of the drawing
+    axes.set(aspect="equal", facecolor="0.8", xlim=(x0, x1), ylim=(y0, y1))
 
 
 def draw_summary(run: "Run", path: Path) -> None:

@@ -8,6 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
+
 from flowmend.errors import FlowmendError
 from flowmend.paraview_plugin import datasets, properties, reconstruct
 from flowmend.paraview_plugin.algorithm import GRID, Algorithm
@@ -102,4 +104,7 @@ class RunReader(Reader):
                 "options": options,
                 "saved": _saved([self.values["FileName"]]),
             }
-            self.ask({"job": job, "view": {"time": time if self.times else None, "mesh": None}})
+            view = {"time": time if self.times else None, "mesh": None}
+            # ParaView asks for the times before any property is set, so those come alone.
+            only_times = request.Has(Pipeline.REQUEST_INFORMATION())
+            self.ask({"job": job, "view": None if only_times else view})

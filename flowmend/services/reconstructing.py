@@ -106,8 +106,12 @@ class Service:
             self._run = Run(self._run.solution.with_settings(problem.settings), task.plane)
 
     def _show(self, request: Request) -> None:
-        run, folder = self._run, self._channel.new_folder()
+        run = self._run
         assert run
+        if not request["view"]:
+            self._channel.reply("done", "Opened.", times=_times(run))
+            return
+        folder = self._channel.new_folder()
         tables = outputs.write_results(folder, run, request["view"], live=False)
         summary = run.summary
         status = f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes, "
@@ -117,10 +121,13 @@ class Service:
         if request.get("command") == "save":
             run.save(Path(request["folder"]))
             status += f" Saved in {request['folder']}."
-        times = [] if run.times is None else run.times.tolist()
         self._channel.reply(
-            "done", status, folder=folder, tables=tables, times=times, run=self._name
+            "done", status, folder=folder, tables=tables, times=_times(run), run=self._name
         )
+
+
+def _times(run: Run) -> list[float]:
+    return [] if run.times is None else list(map(float, run.times))
 
 
 class _Watch:
@@ -170,7 +177,7 @@ class _Watch:
         self._shown = {
             "folder": folder,
             "tables": tables,
-            "times": [] if run.times is None else run.times.tolist(),
+            "times": _times(run),
         }
 
     def _status(self, progress: Progress) -> str:
