@@ -11,20 +11,15 @@ import sys
 import time
 from pathlib import Path
 
-from flowmend.caches import keep_compilations
+import jax
+import jax.numpy as jnp
+import numpy as np
+from tasks import Task, worst
 
-keep_compilations()
-
-import jax  # noqa: E402
-import jax.numpy as jnp  # noqa: E402
-import numpy as np  # noqa: E402
-
-from flowmend.backend.devices import choose_devices, describe_devices, working_on  # noqa: E402
-from flowmend.backend.problem import pose  # noqa: E402
-from flowmend.backend.stepping import Schedule  # noqa: E402
-from flowmend.backend.trainer import Trainer  # noqa: E402
-from flowmend.backend.training import train  # noqa: E402
-from flowmend.settings import Settings  # noqa: E402
+from flowmend.backend.devices import choose_devices, describe_devices, working_on
+from flowmend.backend.stepping import Schedule
+from flowmend.backend.trainer import Trainer
+from flowmend.backend.training import train
 
 
 def seconds(work, repeats=5):
@@ -65,9 +60,6 @@ def main():
     parser.add_argument("tasks", nargs="*", default=["sparse", "wake", "step"])
     parser.add_argument("--device", default="auto")
     given = parser.parse_intermixed_args()
-    sys.path.insert(0, str(given.shared))
-    import score
-
     devices = choose_devices(given.device)
     with working_on(devices[0]):
         rate, error = product_rate()
@@ -76,33 +68,17 @@ def main():
     )
     passed = error < 1e-5
     for name in given.tasks:
-        task = score.TASKS[name]
-        flow = task.build(np.random.default_rng(0))
-        identify = task.options[1:] if "--identify" in task.options else ()
-        settings = Settings(
-            viscosity=flow.viscosity, bounds=flow.bounds, identify=identify, device=given.device
-        )
-        walls = [np.c_[wall["x"], wall["y"]] for wall in [flow.files.get("wall")] if wall]
-        began = time.perf_counter()
-        problem = pose(flow.probes, walls, flow.files.get("pressure"), settings)
+        task, began = Task(given.shared, name), time.perf_counter()
+        problem = task.problem(device=given.device)
         solution = train(problem)
         took, history = time.perf_counter() - began, solution.history
         per_step = np.median(np.diff(history["seconds"]) / np.diff(history["step"]))
         share = step_operations(problem) * len(solution.weights) / per_step / rate
-        found, on_wall = (
-            solution.fields(np.column_stack([table[axis] for axis in problem.axes]))
-            if table
-            else {}
-            for table in (flow.truth, flow.surface)
-        )
-        scalars = {"viscosity": solution.viscosity, "convection": solution.convection}
-        worst = max(
-            score.figure(key, flow, found, on_wall, scalars) / mark
-            for key, (mark, _) in task.marks.items()
-        )
-        passed &= worst <= 1
+        error = worst(task.errors_of(solution), task.marks)
+        passed &= error <= 1
         print(
-            f"{name}: {took:.1f} s, {1e3 * per_step:.2f} ms a step at {share:.0%} of that rate; worst error {worst:.2f} of its mark",
+            f"{name}: {took:.1f} s, {1e3 * per_step:.2f} ms a step at {share:.0%} of that rate;",
+            f"worst error {error:.2f} of its mark",
             flush=True,
         )
     return int(not passed)

@@ -82,9 +82,7 @@ def main():
     measure(*FLOWMEND, *COMMAND.split(), "--steps", "100")
     seconds, memory = measure(*FLOWMEND, *COMMAND.split())
     print(f"command line: {seconds:.1f} s, {memory:.0f} MB")
-    print(
-        f"Python (no compilation cache) over that: {measure(sys.executable, '-c', PYTHON)[0] / seconds:.2f}"
-    )
+    print(f"Python over that: {measure(sys.executable, '-c', PYTHON)[0] / seconds:.2f}")
     print(
         f"filter in pvpython over that: {measure(*FLOWMEND, 'pvpython', 'filter.py')[0] / seconds:.2f}",
         flush=True,

@@ -79,7 +79,7 @@ def on_wall(layers, x):
 
 def coefficients(trained):
     if MODEL == "unsteady":
-        return 0.01 * jnp.exp(trained[0] + 0.5), 1 + trained[1]  # starts 65 % off
+        return 0.01 * jnp.exp(trained[0, 0] + 0.5), 1 + trained[0, 1]  # starts 65 % off
     return TASK["viscosity"], 1.0
 
 
@@ -104,14 +104,18 @@ def residuals(layers, trained, x):
 
 
 class Record:
-    """Snapshots at growing intervals. They are evaluated after the clock has stopped."""
+    """Snapshots at growing intervals. The clock counts neither their evaluation nor compiling."""
 
     def __init__(self):
-        self.snapshots, self.next = [], 0.0
+        self.snapshots, self.next, self.compiling = [], 0.0, 0.0
+        jax.monitoring.register_event_duration_secs_listener(self._heard)
+
+    def _heard(self, event, seconds, **_):
+        self.compiling += seconds * event.endswith("backend_compile_duration")
 
     @property
     def seconds(self):
-        return time.perf_counter() - STARTED
+        return time.perf_counter() - STARTED - self.compiling
 
     @property
     def due(self):

@@ -1,6 +1,8 @@
 """DeepXDE on its JAX backend, with small fresh batches. See race.py."""
 
 import os
+from pathlib import Path
+from runpy import run_path
 
 import given
 import jax
@@ -20,7 +22,7 @@ class Net:
     regularizer = auxiliary_vars = None
 
     def init(self, *_):
-        return {"layers": given.initial_layers(), "trained": jnp.zeros(2)}
+        return {"layers": given.initial_layers(), "trained": jnp.zeros((1, 2))}
 
     def apply(self, parameters, inputs, training):
         return parameters
@@ -65,9 +67,21 @@ class Clock(dde.callbacks.Callback):
                 model.stop_training = left <= 0
 
 
+def soap(learning_rate):
+    """Neither DeepXDE nor optax has SOAP, so it is lent Flowmend's."""
+
+    def update(gradients, state, _=None):
+        directions, moments = lent.update(gradients, state[1], step=state[0])
+        return jax.tree.map(lambda d: -learning_rate * d, directions), (state[0] + 1, moments)
+
+    return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.init(own)), update)
+
+
+lent = run_path(Path(__file__).parents[2] / "backend/soap.py")["scale_by_soap"]()
+optimiser = {"adam": optax.adam, "soap": soap}[OPTIONS["optimiser"]]
 record = given.Record()
 model = dde.Model(Batches(), Net())
 model._test = lambda **_: None  # its own reports would only cost it time
-model.compile(optax.inject_hyperparams(optax.adam)(OPTIONS["rate"] / 10), verbose=0)
+model.compile(optax.inject_hyperparams(optimiser)(OPTIONS["rate"] / 10), verbose=0)
 model.train(iterations=10**9, callbacks=[Clock()], verbose=0)
 record.save()

@@ -63,7 +63,7 @@ def watched(optimiser):
 record, key, finished = given.Record(), jax.random.key(0), threading.Event()
 u = jinns.nn.PINN(
     eq_type="PDEStatio",
-    eqx_network=Net(given.initial_layers(), jnp.zeros(2)),
+    eqx_network=Net(given.initial_layers(), jnp.zeros((1, 2))),
     slice_solution=slice(None),
 )
 params = jinns.parameters.Params(nn_params=u.init_params, eq_params={})
