@@ -14,7 +14,7 @@ from flowmend.backend.models.base import Tuning, sparse_cost
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.regime import Regime
 from flowmend.backend.sampling import Batch, Boundary, Interior, Measured
-from flowmend.backend.weighting import WATCHED, ByNoise, Constants, Equal, Terms
+from flowmend.backend.weighting import WATCHED, Constants, Equal, Terms
 
 T = TypeVar("T")
 
@@ -42,11 +42,6 @@ class Loss:
     def tuning(self) -> Tuning:
         return self.model.tuning(self.regime)
 
-    @property
-    def published(self) -> bool:
-        """The papers have no priors."""
-        return not isinstance(self.weighting, ByNoise)
-
     def coefficients(self, changes: Any, constants: Constants, xp: Any = jnp) -> dict[str, Any]:
         nu, convection, frequency = changes[0] * np.isin(COEFFICIENTS, self.trained)
         return {
@@ -66,7 +61,7 @@ class Loss:
         coefficients = self.coefficients(parameters.coefficients, constants)
 
         def at(points: Array | np.ndarray, use: Callable[[Flow], T]) -> T:
-            return self.network.apply(
+            return self.network.with_poles(constants.poles).apply(
                 parameters.weights,
                 points,
                 lambda outputs: use(Flow(outputs, constants.stream, **coefficients)),
@@ -87,7 +82,7 @@ class Loss:
     def _equations(self, flow: Flow, interior: Interior, early: Array) -> Terms:
         momentum = self.model.momentum_residual(flow)
         terms = {"residual": squared(momentum * interior.regularity).mean()}
-        if self.published:
+        if self.weighting.published:
             residuals = {f"momentum_{axis}": momentum[i] for i, axis in enumerate(flow.space)}
             residuals |= self.model.constraints(flow) if flow.primitive else {}
             return terms | {name: squared(own).mean() for name, own in residuals.items()}

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -35,6 +35,10 @@ class Network:
     @property
     def space(self) -> str:
         return self.axes.replace("t", "")
+
+    def with_poles(self, poles: Any) -> "Network":
+        """Compiled code gets the poles as an argument, so that a new outline compiles nothing."""
+        return replace(self, poles=poles)
 
     def initial_weights(self, rng: np.random.Generator) -> list[np.ndarray]:
         sizes = (len(self.axes), *self.widths, len(self.outputs))
@@ -100,7 +104,7 @@ class Network:
             order = len(name) + name.count("L")
             matrix = reduce(jnp.multiply, (factor[axis] for axis in name), second[: len(phase)].T)
             z[name] = (signs[order] * matrix) @ slopes[order]
-            if self.poles and not set(name) & set("Lt"):
+            if len(self.poles) and not set(name) & set("Lt"):
                 z[name] += second[len(phase) : -1].T @ _around(self.poles, points, name)
         z[""] += second[-1, :, None]
         for layer in others:
@@ -111,7 +115,7 @@ class Network:
 
 def _around(poles: tuple[tuple[float, ...], ...], points: Array | np.ndarray, name: str) -> Array:
     """A derivative of a source's and two dipoles' potentials, none of which has a Laplacian."""
-    x, y, radius = np.array(poles, np.float32).T[:, :, None]
+    x, y, radius = jnp.asarray(poles).T[:, :, None]
     dx, dy = points[:, 0] - x, points[:, 1] - y
     square, order = dx**2 + dy**2, len(name)
     powers = [(1 + 0 * dx, 0 * dx)]  # of 1/z, as real and imaginary part

@@ -18,6 +18,7 @@ ADAM, SOAP = (
     scale_by_soap(),
 )
 EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
+FEWEST_STEPS = 1000  # rather than train for less, do without further replicas
 GPU_BATCHES, GPU_STEPS = 8, 0.5  # over those of a CPU
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
 
@@ -39,9 +40,12 @@ class Recipe:
     steps: int
     batches: Batches
     weighting: Equal
-    published: bool  # Adam on one fixed batch, and no priors
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
+
+    @property
+    def published(self) -> bool:
+        return self.weighting.published
 
     @property
     def optimiser(self) -> Any:
@@ -67,13 +71,23 @@ def choose_recipe(problem: Problem, platform: str) -> Recipe:
         # A GPU's step takes as long as its launches do, whatever the batch.
         sizes = (GPU_BATCHES * size for size in astuple(recipe.batches))
         recipe = replace(recipe, batches=Batches(*sizes), steps=round(recipe.steps * GPU_STEPS))
-    if settings.uncertainty:
-        recipe = replace(recipe, replicas=min(2 * recipe.replicas + 2, 8))
+    replicas = _replicas(problem, recipe)
+    steps = round(EFFORT[settings.effort] * recipe.steps * recipe.replicas / replicas)
     return replace(
         recipe,
-        steps=settings.steps or round(recipe.steps * EFFORT[settings.effort]),
+        steps=settings.steps or steps,
+        replicas=min(2 * replicas + 2, 8) if settings.uncertainty else replicas,
         polish=recipe.polish if settings.polish is None else settings.polish,
     )
+
+
+def _replicas(problem: Problem, recipe: Recipe) -> int:
+    """How many share the effort. Between few probes, chance matters as much as training."""
+    effort, model = problem.settings.effort, problem.model
+    if EFFORT[effort] * recipe.steps < FEWEST_STEPS:
+        return min(recipe.replicas, 2)
+    few = not (problem.regime.dense or model.unsteady or model.periodic or recipe.published)
+    return recipe.replicas * (2 if effort == "best" and few else 1)
 
 
 def _flowmend(problem: Problem) -> Recipe:
@@ -93,7 +107,6 @@ def _flowmend(problem: Problem) -> Recipe:
         tuning.steps,
         Batches(128, probes=64 if count <= 64 else 256, wall=64),
         weighting=ByNoise(tuning),
-        published=False,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,
     )
 
@@ -106,7 +119,6 @@ def _mean_flow_paper(problem: Problem) -> Recipe:
         20_000,
         _whole(problem, MEAN_FLOW_POINTS),
         weighting=Dynamic(),
-        published=True,
         polish=15_000,
     )
 
@@ -118,7 +130,6 @@ def _identification_paper(problem: Problem) -> Recipe:
         200_000,
         _whole(problem, IDENTIFICATION_POINTS),
         weighting=Equal(),
-        published=True,
         polish=15_000,
     )
 

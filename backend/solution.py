@@ -9,6 +9,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from flowmend.backend.compilation import compilations_kept
 from flowmend.backend.devices import choose_devices, side_by_side
 from flowmend.backend.flow import Flow
 from flowmend.backend.models.harmonic import MODES, waves
@@ -107,6 +108,7 @@ class Solution:
             inside &= (points[:, -1] >= first - slack) & (points[:, -1] <= last + slack)
         return inside
 
+    @compilations_kept()
     def derived(self, points: np.ndarray, derive: Derive) -> Table:
         """Quantities of the flow, averaged over the networks that cover each point."""
         scales = self.problem.scales
@@ -172,6 +174,7 @@ class Solution:
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
         constants = (
+            self.network.poles,
             scales.stream,
             self.viscosity / scales.unit("viscosity"),
             self.convection,
@@ -179,8 +182,10 @@ class Solution:
         )
         arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)))
 
+        network = self.network.with_poles(())
+
         def passes(chunks: np.ndarray) -> Table:
-            found = [_derive(self.network, derive, chunk, *arguments) for chunk in chunks]
+            found = [_derive(network, derive, chunk, *arguments) for chunk in chunks]
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
@@ -198,6 +203,7 @@ def _derive(
     derive: Derive,
     points: Array,
     weights: Weights,
+    poles: Array,
     stream: Array,
     viscosity: Array,
     convection: Array,
@@ -206,7 +212,7 @@ def _derive(
     """A column of `points` beyond the network's axes is the phase."""
     axes = len(network.axes)
     phase = points[:, -1] if points.shape[1] > axes else None
-    return network.apply(
+    return network.with_poles(poles).apply(
         weights,
         points[:, :axes],
         lambda outputs: derive(Flow(outputs, stream, viscosity, convection, frequency, phase)),

@@ -36,7 +36,7 @@ class Stepper:
     def start(self, weights: Weights, batch: Batch, constants: Constants) -> State:
         parameters = Parameters(weights, jnp.zeros((1, len(COEFFICIENTS))))
         names: tuple[str, ...] = ()
-        if self.loss.published:
+        if self.loss.weighting.published:
             names = tuple(jax.eval_shape(self.loss.terms, parameters, batch, constants, {}, 0))
         return State(parameters, self.optimiser.init(parameters), self.loss.weighting.start(names))
 

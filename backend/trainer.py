@@ -62,7 +62,7 @@ class Trainer:
         trained = (*settings.identify, *["frequency"] * (bool(street) and not settings.frequency))
         self.loss = Loss(
             problem.model,
-            recipe.network,
+            recipe.network.with_poles(()),
             recipe.weighting,
             problem.regime,
             problem.measured,
@@ -86,7 +86,8 @@ class Trainer:
         if start and "frequency" in trained:
             frequency = start.frequency or frequency
         self.constants = [
-            _constants(problem, frequency, r / max(1, recipe.replicas - 1)) for r, _ in members
+            _constants(problem, recipe.network, frequency, r / max(1, recipe.replicas - 1))
+            for r, _ in members
         ]
         weights = [recipe.network.initial_weights(own) for own in rngs]
         if start:
@@ -269,7 +270,7 @@ def _check_same_shape(start: Solution, network: Network, windows: int) -> None:
         )
 
 
-def _constants(problem: Problem, frequency: float, rank: float) -> Constants:
+def _constants(problem: Problem, network: Network, frequency: float, rank: float) -> Constants:
     """`rank` runs from 0 to 1 over the replicas."""
     settings, scales = problem.settings, problem.scales
     viscosity = (settings.viscosity or 0) / scales.unit("viscosity") or STARTING_VISCOSITY
@@ -279,6 +280,7 @@ def _constants(problem: Problem, frequency: float, rank: float) -> Constants:
     # Nobody knows the closure, so the replicas behind error bars differ in their belief in it.
     prior_weight = 3.0 ** (2 * rank - 1) if settings.uncertainty else 1
     values = (
+        network.poles,
         scales.stream,
         viscosity,
         frequency * scales.time,

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from flowmend.backend import shedding
+from flowmend.backend.compilation import compilations_kept
 from flowmend.backend.identification import undetermined
 from flowmend.backend.models import MODELS
 from flowmend.backend.problem import Problem
@@ -13,6 +14,7 @@ from flowmend.backend.trainer import Report, Trainer
 JUDGED = 0.4  # the share of the steps after which a start may be given up
 
 
+@compilations_kept()
 def train(
     problem: Problem, report: Report = lambda _: False, start: Solution | None = None
 ) -> Solution:

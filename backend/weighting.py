@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -23,6 +23,7 @@ LEAST_WILD = 0.05  # of the speed
 class Constants(NamedTuple):
     """Numbers that differ between problems. As arguments, they need no new compilation."""
 
+    poles: np.ndarray
     stream: np.ndarray
     viscosity: np.ndarray
     frequency: np.ndarray
@@ -33,6 +34,8 @@ class Constants(NamedTuple):
 @dataclass(frozen=True)
 class Equal:
     """`balance` is the state behind the weights, and `early` falls from 1 to 0."""
+
+    published: ClassVar[bool] = True  # a paper's: Adam on one fixed batch, and no priors
 
     def start(self, names: Iterable[str]) -> Terms:
         return {}
@@ -69,6 +72,7 @@ def _is_equation(name: str) -> bool:
 class ByNoise(Equal):
     """Until the flow has taken shape, a large misfit is the network's fault and not noise."""
 
+    published: ClassVar[bool] = False
     tuning: Tuning
 
     def start(self, names: Iterable[str]) -> Terms:

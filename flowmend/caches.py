@@ -22,13 +22,3 @@ def trim(folder: Path, most_bytes: int = MOST_BYTES) -> None:
             total += sum(path.stat().st_size for path in (entry, *entry.rglob("*")))
             if rank and total > most_bytes:
                 shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
-
-
-def keep_compilations() -> None:
-    """For Flowmend's own processes, before JAX loads. A library leaves JAX's settings alone."""
-    folder = cache_folder("compiled")
-    with suppress(OSError):  # without a cache it is only slower
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        trim(folder)
-        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(folder))
-        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.05")

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import flowmend
-from flowmend.caches import keep_compilations
 from flowmend.errors import FlowmendError
 from flowmend.settings import OPTIONS, Reading, Settings
 
@@ -26,7 +25,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             return launch(arguments[0], arguments[1:])
         options = vars(_parser().parse_args(arguments))
-        keep_compilations()
         return options.pop("action")(**options) or 0
     except (FlowmendError, OSError) as error:
         print(f"flowmend: {error}", file=sys.stderr)

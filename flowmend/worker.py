@@ -16,7 +16,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from flowmend.caches import keep_compilations
 from flowmend.errors import FlowmendError
 
 Request = dict[str, Any]
@@ -67,7 +66,6 @@ class Channel:
 
 
 def serve(service: str, scratch: Path) -> None:
-    keep_compilations()
     channel = Channel(scratch)
     answer = import_module(f"flowmend.services.{SERVICES[service]}").Service(channel).answer
     while True:

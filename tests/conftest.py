@@ -15,7 +15,6 @@ def pytest_configure(config):
         folder = tempfile.TemporaryDirectory(prefix="cache-")
         config.add_cleanup(folder.cleanup)
         os.environ["FLOWMEND_CACHE"] = folder.name
-        os.environ["JAX_COMPILATION_CACHE_DIR"] = os.path.join(folder.name, "compiled")
 
 
 @pytest.fixture

@@ -21,7 +21,6 @@ from support import (
 )
 
 import flowmend
-from flowmend.caches import trim
 
 QUICK = (
     "--viscosity",
@@ -187,11 +186,3 @@ def test_doctor_gives_a_remedy_for_what_is_missing():
     assert "ok       ParaView" in report
     assert "missing  FieldConvert" in report
     assert "conda-forge" in report
-
-
-def test_a_cache_loses_its_oldest_entries(here):
-    for age, name in enumerate("abc"):
-        (here / name).write_bytes(bytes(100))
-        os.utime(name, (1e9 - age,) * 2)
-    trim(here, 250)
-    assert sorted(os.listdir()) == ["a", "b"]

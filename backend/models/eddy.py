@@ -34,7 +34,7 @@ class Eddy(Model):
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
             steps=8_000 if regime.dense else 1_800,
-            # Trained for longer, they fit the noise of a few real vectors.
+            # Trained for longer, they force the plane equations on real, leaking flows.
             replicas=2 if regime.dense else 4,
             wavenumber=2.0 if regime.dense else 1.0,
             momentum_weight=3.0,
