@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import jax
@@ -55,12 +55,9 @@ def side_by_side(work: Callable[..., T], *arguments: Sequence[Any], device: Any)
             result: T = jax.block_until_ready(work(*own))
         return result
 
-    return list(_threads().map(finished, *arguments))
-
-
-@cache
-def _threads() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count())
+    # In a pool that stays open, Ctrl-C can orphan a starting thread, and Python then never exits.
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(finished, *arguments))
 
 
 def for_each_network(

@@ -1,6 +1,7 @@
 """The path that a GPU takes, on simulated devices."""
 
 import os
+import threading
 
 import jax
 import jax.numpy as jnp
@@ -55,3 +56,19 @@ def test_a_gpus_batched_eigenvectors_diagonalise_factors_of_any_size():
 def test_running_out_of_memory_names_the_remedy():
     with pytest.raises(flowmend.SetupError, match="ran out of memory. Close"):
         side_by_side(jnp.zeros, [2**46], device=jax.devices("cpu")[0])
+
+
+def test_an_interrupt_while_a_thread_starts_leaves_none_behind(monkeypatch):
+    started, start, device = [], threading.Thread.start, jax.devices("cpu")[0]
+
+    def interrupted(thread):
+        thread.daemon = True  # so that a failure here does not hang the tests
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        side_by_side(jnp.zeros, [1], device=device)
+    started[0].join(30)
+    assert not started[0].is_alive()
