@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from flowmend.backend.recipes import choose_recipe
 from flowmend.backend.sampling import fluid_points
 from flowmend.backend.training import train
 
-PEERS = Path(__file__).resolve().parent / "peers"
+SCRIPTS = Path(__file__).resolve().parent / "peers"
 OURS = """
 import json, sys, flowmend
 flowmend.reconstruct(progress=False, **json.loads(sys.argv[1])).save(sys.argv[2], results=False)
@@ -36,14 +37,23 @@ STEPS = {
     "step": (500, 1000, 1500, 2000, 3000, 6000),
 }
 ADAM = {"optimiser": "adam", "rate": 5e-3, "batch": 128, "widths": [32] * 5}
-NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 500, "widths": [16] * 3, "double": True}
-SETUPS = {
-    "deepxde": {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM},
-    "jinns": {
-        "sparse": NATURAL,
-        "wake": NATURAL | {"batch": 700, "probes": 1500, "widths": [20] * 3, "data": 6},
-        "step": NATURAL,
-    },
+NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 800, "widths": [16] * 3, "double": True}
+DEEPXDE = {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM}
+JINNS = {
+    "sparse": NATURAL | {"batch": 500},
+    "wake": NATURAL
+    | {"ridge": 1e-3, "probes": 1500, "widths": [20] * 3, "data": 20, "wavenumber": 1.5},
+    "step": NATURAL | {"ridge": 1e-5},
+}
+# Each peer's library, its best setups in short trials, and its first time over Flowmend's
+PEERS = {
+    "DeepXDE": ("deepxde", DEEPXDE, np.inf),
+    "jinns": ("jinns", JINNS, np.inf),
+    "DeepXDE with our SOAP": (
+        "deepxde",
+        {task: setup | {"optimiser": "soap"} for task, setup in DEEPXDE.items()},
+        2,
+    ),
 }
 # A paper's recipe, the errors that the paper reports, and our tries at them
 PAPERS = {
@@ -93,20 +103,19 @@ class Race:
         subprocess.run([sys.executable, "-c", OURS, given, run], check=True)
         return time.perf_counter() - began, self.task.errors_of(flowmend.load(run).solution)
 
-    def peer(self, name, python, options):
+    def peer(self, library, python, setup, seconds):
         given, result = self.folder / "task.npz", self.folder / "result.npz"
         np.savez(given, **self._for_peers())
-        command = [python, PEERS / f"with_{name}.py", given, result, json.dumps(options)]
+        options = setup | {"seconds": seconds}
+        command = [python, SCRIPTS / f"with_{library}.py", given, result, json.dumps(options)]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         with np.load(result) as saved:
             columns = [saved[key] for key in ("seconds", "fields", "vorticity", "coefficients")]
         curve = []
-        for seconds, fields, vorticity, (nu, convection) in zip(*columns, strict=True):
+        for took, fields, vorticity, (nu, convection) in zip(*columns, strict=True):
             found = {"u": fields[:, 0], "v": fields[:, 1], "uv": fields[:, -3], "p": fields[:, -1]}
             scalars = {"viscosity": nu, "convection": convection}
-            curve.append(
-                (float(seconds), self.task.errors(found, {"vorticity": vorticity}, scalars))
-            )
+            curve.append((float(took), self.task.errors(found, {"vorticity": vorticity}, scalars)))
         return curve
 
     def _for_peers(self):
@@ -134,15 +143,13 @@ class Race:
 
     def against_peers(self, pythons, patience):
         name, marks = self.task.name, self.task.marks
-        curves = {"flowmend": self.ours([{"steps": steps} for steps in STEPS[name]], marks)}
-        ours = curves["flowmend"][-1][0]
-        for peer, python in pythons.items():
-            setup = SETUPS[peer][name] | {"seconds": patience * ours}
-            curve = curves[peer] = self.peer(peer, python, setup)
-            # A rate that falls over less time may reach the marks sooner.
-            while "rate" in setup and (seconds := reached(curve, marks)):
-                curves[peer] = curve
-                curve = self.peer(peer, python, setup | {"seconds": seconds / 2})
+        curves = {"Flowmend": self.ours([{"steps": steps} for steps in STEPS[name]], marks)}
+        ours = curves["Flowmend"][-1][0]
+        for peer, (library, setups, first) in PEERS.items():
+            if pythons[library]:
+                run = partial(self.peer, library, pythons[library], setups[name])
+                scheduled = "rate" in setups[name]
+                curves[peer] = soonest(run, marks, first * ours, patience * ours, scheduled)
         for who, curve in curves.items():
             best = min((errors for _, errors in curve), key=lambda errors: worst(errors, marks))
             said = f"not in {curve[-1][0]:.0f} s"
@@ -169,13 +176,22 @@ def reached(curve, marks):
     return next((seconds for seconds, errors in curve if worst(errors, marks) <= 1), None)
 
 
+def soonest(run, marks, first, most, scheduled):
+    """A rate that falls over the time given makes each time another run, so search among them."""
+    curve = run(seconds := min(first, most))
+    while scheduled and (took := reached(curve, marks)) and reached(sooner := run(took / 2), marks):
+        curve = sooner
+    while not reached(curve, marks) and seconds < most:
+        curve = run(seconds := min(1.5 * seconds, most))
+    return curve
+
+
 def draw(curves, estimates, path):
     figure = Figure((4.2 * len(curves), 3.6), layout="constrained")
-    names = {"flowmend": "Flowmend", "deepxde": "DeepXDE", "jinns": "jinns"}
     panels = figure.subplots(1, len(curves), squeeze=False, sharex=True, sharey=True)[0]
     for axes, (task, own) in zip(panels, curves.items(), strict=True):
         for who, curve in own.items():
-            axes.loglog(*np.transpose(curve), "o-" if who == "flowmend" else "-", label=names[who])
+            axes.loglog(*np.transpose(curve), "o-" if who == "Flowmend" else "-", label=who)
         if task in estimates:
             axes.axvline(estimates[task], color="0.4", linestyle=":", label="paper (estimate)")
         axes.axhline(1, color="black", linewidth=0.8)
@@ -191,18 +207,17 @@ def main():
     )
     parser.add_argument("shared", type=Path)
     parser.add_argument("tasks", nargs="*", default=list(STEPS | PAPERS))
-    for name in SETUPS:
+    for name in ("deepxde", "jinns"):
         parser.add_argument(f"--{name}", metavar="PYTHON")
     parser.add_argument("--patience", type=float, default=20, help="a peer's time over Flowmend's")
     parser.add_argument("--output", type=Path, default=Path("docs/images/race.png"))
     given = parser.parse_intermixed_args()
-    pythons = {name: python for name in SETUPS if (python := getattr(given, name))}
     curves, estimates = {}, {}
     for name in given.tasks:
         with tempfile.TemporaryDirectory() as folder:
             race = Race(Task(given.shared, name), Path(folder))
             if name in STEPS:
-                curves[name] = race.against_peers(pythons, given.patience)
+                curves[name] = race.against_peers(vars(given), given.patience)
             if name in PAPERS:
                 estimates[name] = race.against_paper()
     print(json.dumps({"curves": curves, "estimates": estimates}))
