@@ -13,10 +13,8 @@ from flowmend.backend.scales import COMPONENT
 from flowmend.backend.soap import scale_by_soap
 from flowmend.backend.weighting import ByNoise, Dynamic, Equal
 
-ADAM, SOAP = (
-    optax.with_extra_args_support(optax.scale_by_adam()),
-    scale_by_soap(),
-)
+ADAM = optax.with_extra_args_support(optax.scale_by_adam())
+SOAP = scale_by_soap()
 EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
 FEWEST_STEPS = 1000  # rather than train for less, do without further replicas
 GPU_BATCHES, GPU_STEPS = 8, 0.5  # over those of a CPU

@@ -190,9 +190,7 @@ class Solution:
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
         device = choose_devices("cpu" if self.problem.settings.device == "cpu" else "auto")[0]
-        parts = side_by_side(
-            passes, [padded[:1]], device=device
-        )  # compiles once, before the threads start
+        parts = side_by_side(passes, [padded[:1]], device=device)  # alone, to compile only once
         parts += side_by_side(passes, [task for task in tasks if len(task)], device=device)
         return {n: np.concatenate([part[n] for part in parts])[: len(points)] for n in parts[0]}
 

@@ -146,10 +146,8 @@ class Trainer:
 
     def _advance(self, chunk: int) -> None:
         recipe, pace = self.recipe, HURRY if self._has_converged() else 1
-        steps, place = (
-            self.step + np.arange(chunk),
-            self.step + self.skipped + pace * np.arange(chunk),
-        )
+        steps = self.step + np.arange(chunk)
+        place = self.step + self.skipped + pace * np.arange(chunk)  # in the schedule
         share = place / recipe.steps
         early = np.clip(1 - share / self.loss.tuning.early, 0, 1) * (not self.warm)
         schedule = Schedule(
@@ -161,19 +159,19 @@ class Trainer:
             self.stepper, schedule, self.states, batches, self.constants, devices=self.devices
         )
         self.states = [state for state, _ in results]
-        windows = len(self.problem.windows)
-        if self.loss.trained and windows > 1:
-            own = np.array([state.parameters.coefficients for state in self.states])
-            shared = own.reshape(-1, windows, *own.shape[1:]).mean(1).repeat(windows, 0)
-            self._set(
-                [
-                    s.parameters._replace(coefficients=c)
-                    for s, c in zip(self.states, shared, strict=True)
-                ]
-            )
+        if self.loss.trained and len(self.problem.windows) > 1:
+            self._share_coefficients()
         self.skipped += (pace - 1) * chunk
         self.step = min(self.step + chunk, recipe.steps)
         self._record([terms for _, terms in results])
+
+    def _share_coefficients(self) -> None:
+        """Between the windows of each replica."""
+        windows = len(self.problem.windows)
+        own = np.array([state.parameters.coefficients for state in self.states])
+        shared = own.reshape(-1, windows, *own.shape[1:]).mean(1).repeat(windows, 0)
+        pairs = zip(self.states, shared, strict=True)
+        self._set([state.parameters._replace(coefficients=c) for state, c in pairs])
 
     def _polish(self) -> str:
         def after_iteration(parameters: list[Parameters], terms: list[Terms]) -> bool:
@@ -222,17 +220,11 @@ class Trainer:
             name: np.full(self.recipe.replicas, value)
             for name, value in zip(COEFFICIENTS, given, strict=True)
         }
-        if self.loss.trained:
-            own = [
-                self.loss.coefficients(
-                    np.asarray(state.parameters.coefficients), self.constants[0], np
-                )
-                for state in self.states[:: len(problem.windows)]
-            ]
-            for name in self.loss.trained:
-                found[name] = np.array([each[name] for each in own], float) * problem.scales.unit(
-                    name
-                )
+        changes = [np.asarray(state.parameters.coefficients) for state in self.states]
+        own = [self.loss.coefficients(c, self.constants[0], np) for c in changes]
+        for name in self.loss.trained:
+            scaled = np.array([each[name] for each in own[:: len(problem.windows)]], float)
+            found[name] = scaled * problem.scales.unit(name)
         return found
 
     def _record(self, terms: list[Terms]) -> None:

@@ -51,6 +51,7 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     speed = _agreed(stated_unit(mesh, COMPONENTS), reading.velocity_unit, "velocities")
     if reading.pixel_scale:
         length, speed = length or "px", speed or "px/frame"
+    foreign = length not in (None, "m") or speed not in (None, "m/s")
     metres = METRES | {"px": reading.pixel_scale or info.get("pixel_scale")}
     seconds = SECONDS | {"frame": reading.pulse_separation or info.get("pulse_separation")}
 
@@ -85,25 +86,14 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
         rescale(("y", "v", "uv", "vw", "vorticity"), -1)
 
     # One unit that is not SI makes the other one's silence a gap, and so does a vendor's format.
-    gap = info.get("needs_units") or UNKNOWN in info["units"].values()
-    gap = gap or to_metres != 1 or length not in (None, "m") or speed not in (None, "m/s")
-    gap = (
-        gap
-        or stated_unit(mesh, COMPONENTS) not in (None, "m/s")
-        or reading.velocity_unit not in (None, "m/s")
-    )
+    gap = foreign or info.get("needs_units") or UNKNOWN in info["units"].values()
     units = {"x": length or (UNKNOWN if gap else None), "u": speed or (UNKNOWN if gap else None)}
     units = {name: unit for name, unit in units.items() if unit and name in table}
     units |= {"p": info["units"]["p"]} if "p" in info["units"] else {}
-    regrid = reading.flip_y and info.get("grid_shape")
     result = make_mesh(table, mesh.cells, **info | {"units": units, "to_metres": to_metres})
-    if (
-        regrid
-        and (
-            turned := as_grid(meshio.Mesh(result.points, [], result.point_data, info=result.info))
-        ).cells
-    ):
-        return turned
+    if reading.flip_y and info.get("grid_shape"):  # its rows now run the other way
+        turned = as_grid(meshio.Mesh(result.points, [], result.point_data, info=result.info))
+        return turned if turned.cells else result
     return result
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 MOST_BYTES = 512 * 2**20  # in each cache
@@ -11,6 +12,15 @@ MOST_BYTES = 512 * 2**20  # in each cache
 def cache_folder(name: str) -> Path:
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("FLOWMEND_CACHE") or home / "flowmend") / name
+
+
+@cache
+def is_ready(folder: Path) -> bool:
+    """Made and trimmed, once in a process. Without a cache, Flowmend is only slower."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        trim(folder)
+    return os.access(folder, os.W_OK)
 
 
 def trim(folder: Path, most_bytes: int = MOST_BYTES) -> None:

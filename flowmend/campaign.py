@@ -130,10 +130,8 @@ def run_case(case: Case) -> Row:
     if old and old.stop_reason != STOPPED and key_of(old.problem, None) == key_of(problem, None):
         run, status = Run(old.with_settings(problem.settings), plane), "skipped"
     else:
-        run, status = (
-            Run(train(problem, start=load(start[0]).solution if start else None), plane),
-            "done",
-        )
+        earlier = load(start[0]).solution if start else None
+        run, status = Run(train(problem, start=earlier), plane), "done"
     if not old or status == "done" or old.problem.settings != problem.settings:
         run.save(case.folder)
     return {"status": status} | dict(

@@ -1,12 +1,11 @@
 """Check what Flowmend needs, and say how to get what is missing."""
 
-import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 
-from flowmend.caches import cache_folder
+from flowmend.caches import cache_folder, is_ready
 from flowmend.errors import SetupError
 from flowmend.launch import environment, find_program
 
@@ -40,9 +39,8 @@ def _last_line(command: list[str], remedy: str, env: dict[str, str] | None = Non
         env=env,
         check=False,
     )
-    said = (result.stderr if result.returncode else result.stdout).strip().splitlines() or [
-        "no output"
-    ]
+    output = result.stderr if result.returncode else result.stdout
+    said = (output.strip() or "no output").splitlines()
     if result.returncode:
         raise SetupError(f"{said[-1]}. {remedy}")
     return said[-1]
@@ -85,7 +83,7 @@ def _fieldconvert() -> str:
 
 def _cache() -> str:
     folder = cache_folder("compiled")
-    if not os.access(folder, os.W_OK):
+    if not is_ready(folder):
         raise SetupError(
             f"{folder.parent} cannot be written. Name another folder in FLOWMEND_CACHE."
         )

@@ -59,7 +59,7 @@ def draw_summary(run: "Run", path: Path) -> None:
     panels = figure.subplots(2, 3, gridspec_kw=margins).ravel()
     wanted = ("u", "v", "u_std", "p", "vorticity", "p_bernoulli", "p_modified", "residual")
     names = [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
-    resolved = [surface for surface in run.surfaces if np.isfinite(surface.friction).all()]
+    resolved = [own for own in run.loads.surfaces if np.isfinite(own.friction).all()]
     for axes, name in zip(panels, names[: 4 if resolved else 5], strict=False):
         draw_field(axes, run, grid, grid[name], name)
     for surface in resolved:

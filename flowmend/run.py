@@ -13,12 +13,10 @@ import numpy as np
 
 from flowmend import storage
 from flowmend.backend import archive
-from flowmend.backend.control_volume import balances
 from flowmend.backend.fields import Fields
 from flowmend.backend.scales import coordinates
 from flowmend.backend.solution import Solution
 from flowmend.backend.suggestion import suggest
-from flowmend.backend.surface import Surface, surfaces
 from flowmend.backend.trust import misfits
 from flowmend.converters import tables, writers
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
@@ -26,6 +24,7 @@ from flowmend.converters.names import parse_label
 from flowmend.converters.series import Paths
 from flowmend.errors import InputError
 from flowmend.files import Source, mesh_of
+from flowmend.loads import Loads
 from flowmend.plane import Plane
 from flowmend.references import References
 from flowmend.settings import Reading, Settings
@@ -61,16 +60,12 @@ class Run:
         flat = dict(self.plane.flatten(places))
         if target.info.get("format") == "csv":  # a table keeps its other columns, such as numbers
             places |= {k: c for k, c in table_of(target).items() if not parse_label(k).name}
-        if self.period and time is not None:
-            flat["t"] = np.full(len(flat["x"]), time)
-            places.pop("t", None)
-        if self.unsteady and (time is not None or "t" not in flat):
-            time = target.info.get("time") if time is None else time
-            if time is None:
-                first, last = self.solution.problem.time_span
-                raise InputError(
-                    f"The flow is unsteady. Give a time from {first:.6g} to {last:.6g}."
-                )
+        if self.unsteady and time is None and "t" not in flat:
+            if "time" not in target.info:
+                span = "{:.6g} to {:.6g}".format(*self.solution.problem.time_span)
+                raise InputError(f"The flow is unsteady. Give a time from {span}.")
+            time = target.info["time"]
+        if time is not None and (self.unsteady or self.period):
             flat["t"] = np.full(len(flat["x"]), time)
             places.pop("t", None)
         fields = self.plane.restore({"x": flat["x"]} | self._fields(flat, whole))
@@ -162,10 +157,8 @@ class Run:
 
     def suggest(self, count: int | None = None) -> Table:
         """The best places for further probes, in falling order of use."""
-        count = (
-            self.settings.suggestions if count is None else Settings(suggestions=count).suggestions
-        )
-        return self.plane.restore(suggest(self.solution, count))
+        settings = self.settings if count is None else Settings(suggestions=count)
+        return self.plane.restore(suggest(self.solution, settings.suggestions))
 
     @cached_property
     def suggestions(self) -> Table:
@@ -174,89 +167,21 @@ class Run:
     @cached_property
     def replicas(self) -> list["Run"]:
         """The runs whose spread gives the error bars; none without them."""
-        wanted = self.settings.uncertainty and len(self.solution.replicas) > 1
-        return [Run(own, self.plane) for own in self.solution.replicas if wanted]
+        return [Run(own, self.plane) for own in self.solution.replicas if self.settings.uncertainty]
 
     @cached_property
-    def surfaces(self) -> list[Surface]:
-        return surfaces(self.solution, self.times)
+    def loads(self) -> Loads:
+        return Loads(self._known, self._references, self.times)
 
     @cached_property
     def wall(self) -> Table:
         """Friction and pressure along every wall, at every output time if the flow is unsteady."""
-        return self.wall_table(self.times if self.unsteady else None)
-
-    def wall_table(self, times: np.ndarray | None) -> Table:
-        parts = []
-        for surface in self.surfaces if times is self.times else surfaces(self.solution, times):
-            wall = surface.wall
-            columns = dict(zip("xy", wall.points.T, strict=True))
-            columns |= {} if times is None else {"t": times[:, None]}
-            columns |= {
-                "body": np.array(wall.body),
-                "s": wall.arc,
-                "friction": surface.friction,
-                "p": surface.pressure,
-            }
-            parts.append(
-                {
-                    name: np.broadcast_to(c, surface.friction.shape).ravel()
-                    for name, c in columns.items()
-                }
-            )
-        names = parts[0] if parts else ("x", "y", "body", "s", "friction", "p")
-        table = {name: np.concatenate([[], *(part[name] for part in parts)]) for name in names}
-        if each := [replica.wall_table(times) for replica in self.replicas]:
-            for name in ("friction", "p"):
-                table[f"{name}_std"] = self.solution.deviation(
-                    np.stack([own[name] for own in each])
-                )
-        return table | self._references.of_stresses(table)
-
-    def moment_centre(self, surface: Surface) -> np.ndarray:
-        return np.array(self.settings.moment_centre or surface.wall.centroid)
-
-    def loads(self, surface: Surface) -> Table:
-        loads = surface.loads(self.moment_centre(surface))
-        return loads | self._references.of_loads(loads)
-
-    @cached_property
-    def total_loads(self) -> Table:
-        """The forces on all closed bodies together, with a row per time."""
-        each = [s.loads(self.moment_centre(s)) for s in self.surfaces if s.wall.closed]
-        if not each:
-            return {}
-        total = {
-            name: np.sum([own[name] for own in each], axis=0)
-            for name in each[0]
-            if name != "moment"
-        }
-        return total | self._references.of_loads(total)
-
-    @cached_property
-    def contour_loads(self) -> Table:
-        """The mean loads on all bodies from the momentum balance, with a row per contour."""
-        loads = balances(self._known)
-        of_force = {name: own for name, own in loads.items() if name != "circulation"}
-        return loads | self._references.of_loads(of_force)
+        return self.loads.wall_table(self.times if self.unsteady else None)
 
     @cached_property
     def forces(self) -> Table:
         """The loads on each closed body at each output time."""
-        parts = []
-        for surface in (s for s in self.surfaces if s.wall.closed and self.times is not None):
-            part = {"t": self.times, "body": np.full(len(surface.friction), surface.wall.body)}
-            for name, load in self.loads(surface).items():
-                part |= (
-                    {name: load}
-                    if load.ndim == 1
-                    else {f"{name}_x": load[:, 0], f"{name}_y": load[:, 1]}
-                )
-            parts.append(part)
-        return {
-            name: np.concatenate([part[name] for part in parts])
-            for name in (parts[0] if parts else ())
-        }
+        return self.loads.over_time()
 
     def save(self, folder: str | PathLike[str], results: bool = True) -> None:
         """Without `results`, only what `load` needs."""

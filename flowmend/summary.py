@@ -21,27 +21,27 @@ def summarise(run: "Run") -> dict[str, Any]:
     misfit = {
         name: np.sqrt(np.nanmean(probes[f"{name}_misfit"][tame] ** 2)) for name in problem.measured
     }
-    summary: dict[str, Any] = {"model": problem.model.name} | _coefficients(run) | _loads(run)
+    summary: dict[str, Any] = {"model": problem.model.name} | _coefficients(run) | run.loads.mean
     if problem.model.unsteady:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
     if run.settings.model == "harmonic":
         summary["steady"] = None if solution.stop_reason == STOPPED else not problem.model.periodic
-    if run.times is not None and run.total_loads:
+    if run.times is not None and run.loads.total:
         summary["fluctuations"] = {
             name: {"rms": load.std(0), "peak": np.ptp(load, axis=0) / 2}
-            for name, load in run.total_loads.items()
+            for name, load in run.loads.total.items()
         }
-    if run.contour_loads:
+    if run.loads.on_contours:
         summary["control_volumes"] = {
             name: {"mean": load.mean(0), "lowest": load.min(0), "highest": load.max(0)}
-            for name, load in run.contour_loads.items()
+            for name, load in run.loads.on_contours.items()
         }
     if run.replicas:
         summary["intervals"] = _intervals(run)
     summary |= {
         "check": _check(run),
-        "walls": [_wall(run, surface) for surface in run.surfaces],
+        "walls": [_wall(run, surface) for surface in run.loads.surfaces],
         "pressure_reference": _pressure_reference(run),
         "bounds": problem.domain.bounds.ravel(),
         "plane": run.plane.axes[:2],
@@ -77,22 +77,15 @@ def _coefficients(run: "Run") -> dict[str, Any]:
     return found
 
 
-def _loads(run: "Run") -> dict[str, np.ndarray]:
-    """The mean loads on all bodies: from their walls or, where those tell nothing, the contours."""
-    loads = {name: load.mean(0) for name, load in run.total_loads.items()}
-    if "force" in loads and np.isnan(loads["force"]).any():
-        loads |= {name: load.mean(0) for name, load in run.contour_loads.items()}
-    return loads
-
-
 def _intervals(run: "Run") -> dict[str, np.ndarray]:
     """Two standard deviations either way."""
-    solution, values = run.solution, _loads(run) | _coefficients(run)
-    each = [_loads(replica) for replica in run.replicas]
+    solution, values = run.solution, run.loads.mean | _coefficients(run)
+    each = [replica.loads.mean for replica in run.replicas]
     spreads = {name: solution.deviation(np.stack([own[name] for own in each])) for name in each[0]}
-    if np.isnan(run.total_loads.get("force", 0)).any():
+    if np.isnan(run.loads.total.get("force", 0)).any():
         spreads |= {
-            name: np.hypot(spreads[name], load.std(0)) for name, load in run.contour_loads.items()
+            name: np.hypot(spreads[name], load.std(0))
+            for name, load in run.loads.on_contours.items()
         }
     for name, bias in identification.possible_bias(solution).items():
         spreads[name] = np.hypot(solution.deviation(solution.coefficients[name]), bias)
@@ -135,13 +128,13 @@ def _pressure_reference(run: "Run") -> str:
 
 def _wall(run: "Run", surface: Surface) -> dict[str, Any]:
     wall = surface.wall
-    loads = {name: load.mean(0) for name, load in run.loads(surface).items()}
+    loads = {name: load.mean(0) for name, load in run.loads.on(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
     description |= {"layer_resolved": surface.resolved, "slip": wall.slip, "speed": abs(wall.speed)}
     return (
         description
         | loads
-        | {"moment_centre": run.moment_centre(surface)}
+        | {"moment_centre": run.loads.moment_centre(surface)}
         | surface.turning_points()
     )
 

@@ -88,9 +88,8 @@ class Child:
                 f"Flowmend's backend was killed (signal {-code}), perhaps for lack of memory. "
                 "Free some, or thin the probes, and press Restart."
             )
-        said = (self.scratch / "log").read_text("utf-8", "replace").strip().splitlines() or [
-            "nothing"
-        ]
+        log = (self.scratch / "log").read_text("utf-8", "replace")
+        said = (log.strip() or "nothing").splitlines()
         return f"Flowmend's backend ended with status {code} ({said[-1]}). Run `flowmend doctor`."
 
 

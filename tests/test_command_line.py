@@ -180,9 +180,14 @@ def test_info_and_convert_do_not_import_jax(here):
     assert (here / "probes.vtu").exists()
 
 
-def test_doctor_gives_a_remedy_for_what_is_missing():
-    report = cli("doctor", env=os.environ | {"FLOWMEND_FIELDCONVERT": "absent"}).stdout
+def test_doctor_gives_a_remedy_for_what_is_missing(tmp_path):
+    report = cli(
+        "doctor",
+        env=os.environ
+        | {"FLOWMEND_FIELDCONVERT": "absent", "FLOWMEND_CACHE": str(tmp_path / "new")},
+    ).stdout
     assert "ok       backend" in report
     assert "ok       ParaView" in report
+    assert "ok       cache" in report
     assert "missing  FieldConvert" in report
     assert "conda-forge" in report

@@ -28,11 +28,7 @@ def write_preview(folder: Path, problem: Problem, plane: Plane) -> None:
 
 def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> dict[str, Any]:
     """`view` has the time and the file of the output mesh. Returns the tables."""
-    time = (
-        None
-        if run.times is None
-        else float(np.clip(view["time"] or 0, run.times[0], run.times[-1]))
-    )
+    time = None if run.times is None else float(np.clip(view["time"] or 0, *run.times[[0, -1]]))
     if live:
         field = run.on(run.grid_points(LIVE_RESOLUTION), time, whole=False)
     else:
@@ -47,8 +43,8 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         return tables
     _write_probes(folder, run.probes, run.plane)
     times = None if time is None else np.array([time])
-    if run.surfaces:
-        _write_walls(folder, run.wall_table(times), [own.wall for own in run.surfaces], run.plane)
+    if walls := [surface.wall for surface in run.loads.surfaces]:
+        _write_walls(folder, run.loads.wall_table(times), walls, run.plane)
     writers.write(folder / "Suggestions.vtu", [make_mesh(run.suggestions)])
     lines = headlines(run.summary)
     return tables | {"Summary": {"quantity": list(lines), "value": list(lines.values())}}

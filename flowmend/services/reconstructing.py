@@ -87,21 +87,15 @@ class Service:
             names = [] if again else [task.key, *[f"{task.key}-stopped"] * request["live"]]
             found = next(((name, run) for name in names if (run := stored.fetch(name))), None)
             if found is None:
-                run = Run(
-                    train(
-                        task.problem,
-                        _Watch(self._channel, task, self._task).report,
-                        task.start.solution if task.start else None,
-                    ),
-                    task.plane,
-                )
+                report = _Watch(self._channel, task, self._task).report
+                start = task.start.solution if task.start else None
+                run = Run(train(task.problem, report, start), task.plane)
                 found = task.key + "-stopped" * (run.solution.stop_reason == STOPPED), run
                 stored.keep(*found)
             self._key, (self._name, self._run) = task.key, found
         assert self._run
-        problem = self._task(
-            self._channel.request["job"]
-        ).problem  # with the latest output settings
+        # The output settings may have changed during the training.
+        problem = self._task(self._channel.request["job"]).problem
         if (self._run.settings, self._run.plane) != (problem.settings, task.plane):
             self._run = Run(self._run.solution.with_settings(problem.settings), task.plane)
 
@@ -170,9 +164,7 @@ class _Watch:
             return
         run = Run(progress.solution(), task.plane)
         tables = outputs.write_results(folder, run, self._channel.request["view"], live=True)
-        compiled = (
-            "tables" in self._shown
-        )  # the first picture's cost says nothing about the others'
+        compiled = "tables" in self._shown  # the first picture costs far more than the others
         self._next_picture = began + compiled * (time.monotonic() - began) / SHARE_FOR_PICTURES
         self._shown = {
             "folder": folder,
@@ -185,15 +177,9 @@ class _Watch:
             self._first = None
             return f"Compiling for the {progress.device}..."
         step, began = self._first = self._first or (progress.step, time.monotonic())
-        status = f"Training on the {progress.device}" + f" ({progress.attempt})" * bool(
-            progress.attempt
-        )
-        status += f": {progress.step / progress.steps:.0%}"
+        attempt = f" ({progress.attempt})" if progress.attempt else ""
+        status = f"Training on the {progress.device}{attempt}: {progress.step / progress.steps:.0%}"
         if progress.step > step:
-            left = (
-                (time.monotonic() - began)
-                * (progress.steps - progress.step)
-                / (progress.step - step)
-            )
-            status += f", {tqdm.format_interval(left)} left"
+            pace = (time.monotonic() - began) / (progress.step - step)
+            status += f", {tqdm.format_interval(pace * (progress.steps - progress.step))} left"
         return status

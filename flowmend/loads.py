@@ -1,0 +1,95 @@
+"""What a run's flow does to its walls: friction, pressure and forces."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from flowmend.backend.control_volume import balances
+from flowmend.backend.fields import Fields
+from flowmend.backend.solution import Solution
+from flowmend.backend.surface import Surface, surfaces
+from flowmend.converters.meshes import Table
+from flowmend.references import References
+
+
+@dataclass(frozen=True)
+class Loads:
+    fields: Fields
+    references: References
+    times: np.ndarray | None
+
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        return surfaces(self.fields.solution, self.times)
+
+    def wall_table(self, times: np.ndarray | None) -> Table:
+        solution = self.fields.solution
+        table = _along_walls(solution, times)
+        if solution.problem.settings.uncertainty:
+            each = [_along_walls(replica, times) for replica in solution.replicas]
+            for name in ("friction", "p"):
+                table[f"{name}_std"] = solution.deviation(np.stack([own[name] for own in each]))
+        return table | self.references.of_stresses(table)
+
+    def moment_centre(self, surface: Surface) -> np.ndarray:
+        return np.array(self.references.settings.moment_centre or surface.wall.centroid)
+
+    def on(self, surface: Surface) -> Table:
+        loads = surface.loads(self.moment_centre(surface))
+        return loads | self.references.of_loads(loads)
+
+    @cached_property
+    def total(self) -> Table:
+        """The forces on all closed bodies together, with a row per time."""
+        each = [s.loads(self.moment_centre(s)) for s in self.surfaces if s.wall.closed]
+        if not each:
+            return {}
+        forces = (name for name in each[0] if name != "moment")
+        total = {name: np.sum([own[name] for own in each], axis=0) for name in forces}
+        return total | self.references.of_loads(total)
+
+    @cached_property
+    def on_contours(self) -> Table:
+        """The mean loads on all bodies from the momentum balance, with a row per contour."""
+        loads = balances(self.fields)
+        of_force = {name: own for name, own in loads.items() if name != "circulation"}
+        return loads | self.references.of_loads(of_force)
+
+    @cached_property
+    def mean(self) -> Table:
+        """On all bodies: from their walls or, where those tell nothing, from the contours."""
+        loads = {name: load.mean(0) for name, load in self.total.items()}
+        if "force" in loads and np.isnan(loads["force"]).any():
+            loads |= {name: load.mean(0) for name, load in self.on_contours.items()}
+        return loads
+
+    def over_time(self) -> Table:
+        """On each closed body at each time, with a column per component."""
+        if self.times is None:
+            return {}
+        parts = []
+        for surface in (s for s in self.surfaces if s.wall.closed):
+            part = {"t": self.times, "body": np.full(len(self.times), surface.wall.body)}
+            for name, load in self.on(surface).items():
+                names = [name] if load.ndim == 1 else [f"{name}_x", f"{name}_y"]
+                part |= zip(names, load.reshape(len(load), -1).T, strict=True)
+            parts.append(part)
+        return _joined(parts)
+
+
+def _along_walls(solution: Solution, times: np.ndarray | None) -> Table:
+    parts = []
+    for surface in surfaces(solution, times):
+        wall, shape = surface.wall, surface.friction.shape
+        columns = dict(zip("xy", wall.points.T, strict=True))
+        columns |= {} if times is None else {"t": times[:, None]}
+        columns |= {"body": np.array(float(wall.body)), "s": wall.arc}
+        columns |= {"friction": surface.friction, "p": surface.pressure}
+        parts.append({name: np.broadcast_to(c, shape).ravel() for name, c in columns.items()})
+    return _joined(parts) or dict.fromkeys(("x", "y", "body", "s", "friction", "p"), np.empty(0))
+
+
+def _joined(parts: list[Table]) -> Table:
+    names = parts[0] if parts else ()
+    return {name: np.concatenate([part[name] for part in parts]) for name in names}
