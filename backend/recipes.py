@@ -7,6 +7,7 @@ import numpy as np
 import optax
 
 from flowmend.backend.corners import poles
+from flowmend.backend.models.base import Tuning
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import COMPONENT
@@ -38,6 +39,7 @@ class Recipe:
     steps: int
     batches: Batches
     weighting: Equal
+    rate: float = 1e-3  # the papers hold theirs; Flowmend's is a peak
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
 
@@ -57,9 +59,9 @@ class Recipe:
 
     def rates(self, steps: np.ndarray) -> np.ndarray:
         if self.published:
-            return np.full(len(steps), 1e-3)
+            return np.full(len(steps), self.rate)
         warm_up, decay = (steps + 1) / 100, (1 - steps / self.steps) / 0.7
-        return np.asarray(6e-3 * np.clip(np.minimum(warm_up, decay), 0, 1))
+        return np.asarray(self.rate * np.clip(np.minimum(warm_up, decay), 0, 1))
 
 
 def choose_recipe(problem: Problem, platform: str) -> Recipe:
@@ -70,13 +72,20 @@ def choose_recipe(problem: Problem, platform: str) -> Recipe:
         sizes = (GPU_BATCHES * size for size in astuple(recipe.batches))
         recipe = replace(recipe, batches=Batches(*sizes), steps=round(recipe.steps * GPU_STEPS))
     replicas = _replicas(problem, recipe)
-    steps = round(EFFORT[settings.effort] * recipe.steps * recipe.replicas / replicas)
+    work = EFFORT[settings.effort] * recipe.steps * recipe.replicas
+    steps = settings.steps or round(work / replicas)
     return replace(
         recipe,
-        steps=settings.steps or steps,
+        steps=steps,
+        rate=recipe.rate if recipe.published else _peak_rate(problem.tuning, steps),
         replicas=min(2 * replicas + 2, 8) if settings.uncertainty else replicas,
         polish=recipe.polish if settings.polish is None else settings.polish,
     )
+
+
+def _peak_rate(tuning: Tuning, steps: int) -> float:
+    """A short training needs long strides, and a long one less noise."""
+    return tuning.rate * float(np.clip(np.sqrt(tuning.steps / steps), 0.5, 2))
 
 
 def _replicas(problem: Problem, recipe: Recipe) -> int:

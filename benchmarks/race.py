@@ -32,13 +32,14 @@ import json, sys, flowmend
 flowmend.reconstruct(progress=False, **json.loads(sys.argv[1])).save(sys.argv[2], results=False)
 """
 STEPS = {
-    "sparse": (500, 1000, 2000, 3000, 4000, 6000),
-    "wake": (2000, 4000, 6000, 8000, 10_000),
-    "step": (500, 1000, 1500, 2000, 3000, 6000),
+    "sparse": (500, 1000, 1500, 2000, 3000, 4000, 6000),
+    "wake": (1000, 2000, 3000, 4000, 5000, 6000, 8000),
+    "step": (500, 1000, 1500, 2000, 2500, 3000, 4000, 6000),
 }
 ADAM = {"optimiser": "adam", "rate": 5e-3, "batch": 128, "widths": [32] * 5}
 NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 800, "widths": [16] * 3, "double": True}
 DEEPXDE = {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM}
+SOAP_RATES = {"sparse": 7e-3, "wake": 1.5e-2, "step": 5e-3}
 JINNS = {
     "sparse": NATURAL | {"batch": 500},
     "wake": NATURAL
@@ -51,7 +52,7 @@ PEERS = {
     "jinns": ("jinns", JINNS, np.inf),
     "DeepXDE with our SOAP": (
         "deepxde",
-        {task: setup | {"optimiser": "soap"} for task, setup in DEEPXDE.items()},
+        {task: DEEPXDE[task] | {"optimiser": "soap", "rate": SOAP_RATES[task]} for task in STEPS},
         2,
     ),
 }

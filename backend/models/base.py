@@ -18,6 +18,7 @@ class Tuning(NamedTuple):
     wavenumber: float
     momentum_weight: float
     heaviest_data_weight: float
+    rate: float = 6e-3  # at its peak, for that many steps
     first_data_weight: float = 100.0
     leak_weight: float = 0.0  # on the squared divergence; with 0, the flow has none at all
     leak_gain: float = 1.0  # a smaller one keeps the optimiser's noise out of a plane flow

@@ -13,11 +13,12 @@ class Unsteady(Model):
 
     def tuning(self, regime: Regime) -> Tuning:
         return Tuning(
-            steps=10_000,
+            steps=8_000,
             wavenumber=2.0 if regime.walls else 3.0,
             momentum_weight=1.0,
             # Wall layers add to the residual, and the data must keep up with it.
             heaviest_data_weight=4.0 if regime.walls else 1.5,
+            rate=1.5e-2,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
