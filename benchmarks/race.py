@@ -163,7 +163,7 @@ class Race:
     def against_paper(self):
         """The seconds of the recipe's published Adam steps alone, from a few of them."""
         recipe, reported, tries = PAPERS[self.task.name]
-        history = train(self.task.problem(recipe=recipe, steps=20, polish=0)).history
+        history = train(self.task.problem(recipe=recipe, steps=10, polish=0)).history
         steps = choose_recipe(self.task.problem(recipe=recipe), "cpu").steps
         estimate = float(np.median(np.diff(history["seconds"])) * steps)
         curve, said = self.ours(tries, reported), "not reached"
@@ -179,11 +179,15 @@ def reached(curve, marks):
 
 def soonest(run, marks, first, most, scheduled):
     """A rate that falls over the time given makes each time another run, so search among them."""
-    curve = run(seconds := min(first, most))
-    while scheduled and (took := reached(curve, marks)) and reached(sooner := run(took / 2), marks):
+    failed = 0
+    for seconds in sorted({min(first * 1.5**attempt, most) for attempt in range(3)} | {most}):
+        if reached(curve := run(seconds), marks):
+            break
+        failed = seconds
+    while scheduled and (took := reached(curve, marks)) and took / 2 > failed:
+        if not reached(sooner := run(took / 2), marks):
+            break
         curve = sooner
-    while not reached(curve, marks) and seconds < most:
-        curve = run(seconds := min(1.5 * seconds, most))
     return curve
 
 
@@ -219,9 +223,9 @@ def main():
             race = Race(Task(given.shared, name), Path(folder))
             if name in STEPS:
                 curves[name] = race.against_peers(vars(given), given.patience)
+                print(json.dumps({name: curves[name]}), flush=True)
             if name in PAPERS:
                 estimates[name] = race.against_paper()
-    print(json.dumps({"curves": curves, "estimates": estimates}))
     if curves:
         draw(curves, estimates, given.output)
 

@@ -33,6 +33,7 @@ class Task:
         return pose(self.flow.probes, walls, files.get("pressure"), settings)
 
     def errors(self, found, on_wall, scalars):
+        found = {"p": np.full(len(self.points), np.nan)} | found  # a rough run withholds it
         return {
             key: self.score.figure(key, self.flow, found, on_wall, scalars) for key in self.marks
         }
