@@ -1,9 +1,12 @@
 """What is kept for later: saved runs and compiled code."""
 
+import json
 import os
 import sys
 
 import numpy as np
+import pytest
+from released_runs import results
 from support import (
     DATA,
     kovasznay_probes,
@@ -27,10 +30,22 @@ assert jax.config.jax_compilation_cache_dir is None
 
 
 def test_a_run_of_format_1_gives_the_fields_that_it_gave():
-    expected = read_csv(DATA / "format1.csv")
-    found = flowmend.load(DATA / "format1").evaluate(only(expected, "x", "y"))
+    expected = read_csv(DATA / "format1/kovasznay.csv")
+    found = flowmend.load(DATA / "format1/kovasznay").evaluate(only(expected, "x", "y"))
     for name, values in expected.items():
         np.testing.assert_allclose(found[name], values, atol=1e-3 * abs(values).max())
+
+
+@pytest.mark.parametrize(
+    "record",
+    sorted(DATA.glob("format*/*.json")),
+    ids=lambda path: f"{path.parent.name}-{path.stem}",
+)
+def test_a_released_run_of_every_kind_gives_the_fields_and_loads_that_it_gave(record):
+    found = results(flowmend.load(record.with_suffix("")))
+    for name, values in json.loads(record.read_text()).items():
+        size = np.abs(np.nan_to_num(values)).max(initial=1e-3)
+        np.testing.assert_allclose(found[name], values, atol=1e-3 * size, err_msg=name)
 
 
 def test_other_probes_and_another_outline_need_no_new_training_step(here):
