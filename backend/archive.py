@@ -43,6 +43,7 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "history": solution.history,
         "coefficients": solution.coefficients,
         "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
+        "wholes": {str(i): w.whole for i, w in enumerate(domain.walls) if w.whole is not None},
         "layers": {
             str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))
         },
@@ -58,8 +59,10 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
     def frozen(name: str) -> dict[str, Any]:
         return {key: _hashable(value) for key, value in description[name].items()}
 
-    lines = zip(group("walls").values(), description["walls"], strict=True)
-    walls = tuple(Wall(points, **details) for points, details in lines)
+    walls = tuple(
+        Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
+        for i, details in enumerate(description["walls"])
+    )
     problem = Problem(
         Settings(**description["settings"]),
         MODELS[description["model"]],

@@ -12,6 +12,7 @@ from flowmend.errors import InputError
 TOLERANCE = 1e-5  # of the domain's size: a point this near a wall or a bound is in the flow
 NEAR_WALL = 2e-3  # of the domain's size: what rounding does to the position of a pressure tap
 SMALLEST_WALL = 1 / 200  # of the domain's size; anything smaller is in other units
+LEAST_WRAP = 2 * np.pi / 3  # how far the fluid turns round a body that the bounds clip
 
 
 def describe(bounds: np.ndarray) -> str:
@@ -38,10 +39,16 @@ class Wall:
     body: int
     slip: bool = False
     speed: float = 0.0  # in the order of the points
+    whole: np.ndarray | None = None  # the outline of the body, if the bounds clip it
 
     @property
     def closed(self) -> bool:
         return bool((self.points[0] == self.points[-1]).all())
+
+    @property
+    def of_body(self) -> bool:
+        """Whether it has solid inside and fluid all round, in the bounds or beyond them."""
+        return self.whole is not None or self.closed and not shapely.LinearRing(self.points).is_ccw
 
     @cached_property
     def arc(self) -> np.ndarray:
@@ -74,8 +81,9 @@ class Domain:
 
     @property
     def bodies(self) -> list[Wall]:
-        """The closed walls with fluid outside."""
-        return [w for w in self.walls if w.closed and not shapely.LinearRing(w.points).is_ccw]
+        """Their whole outlines, which may reach beyond the bounds."""
+        found = {wall.body: wall for wall in self.walls if wall.of_body}
+        return [w if w.whole is None else Wall(w.whole, w.body) for w in found.values()]
 
     @property
     def frame(self) -> Wall:
@@ -147,12 +155,25 @@ def build_domain(
     ]
     fluid = _fluid_side(faces, probes, tolerance)
     _check_thin_walls(lines, barriers, box.difference(fluid), probes)
-    walls = [
-        Wall(stretch, body, speed is None, (speed or 0.0) * _sense(line, stretch))
-        for body, (line, speed) in enumerate(zip(lines, speeds, strict=True))
-        for stretch in _wetted(line, fluid, tolerance)
-    ]
+    walls = []
+    for body, (line, speed) in enumerate(zip(lines, speeds, strict=True)):
+        stretches = _wetted(line, fluid, tolerance)
+        whole = _clipped_body(line, stretches, box.buffer(tolerance))
+        walls += [
+            Wall(stretch, body, speed is None, (speed or 0.0) * _sense(line, stretch), whole)
+            for stretch in stretches
+        ]
     return Domain(bounds, fluid, tuple(walls))
+
+
+def _clipped_body(
+    line: shapely.LineString, stretches: list[np.ndarray], box: shapely.Polygon
+) -> np.ndarray | None:
+    """The outline, clockwise. A floor or a step may be drawn closed too, but is not wrapped."""
+    headings = (np.unwrap(np.arctan2(*np.diff(own, axis=0).T[::-1])) for own in stretches)
+    if not line.is_closed or box.covers(line) or sum(h[0] - h[-1] for h in headings) < LEAST_WRAP:
+        return None
+    return np.asarray(shapely.get_coordinates(line.reverse() if shapely.is_ccw(line) else line))
 
 
 def _sense(line: shapely.LineString, stretch: np.ndarray) -> int:

@@ -21,8 +21,7 @@ class Regime(NamedTuple):
 
 
 def regime_of(domain: Domain, dense: bool, reynolds: float) -> Regime:
-    bodies = domain.bodies
-    others = [wall for wall in domain.walls if not any(wall is body for body in bodies)]
+    bodies, others = domain.bodies, [wall for wall in domain.walls if not wall.of_body]
     return Regime(
         dense,
         walls=bool(domain.walls),

@@ -47,7 +47,7 @@ class Scales:
         """The length is that of the flow's features: a body's width, or a part of the window."""
         sides = np.ptp(domain.bounds, axis=1)
         window = sides.prod() ** (1 / len(sides)) / 3.5
-        widths = [wall.arc[-1] / np.pi for wall in domain.walls if wall.closed]
+        widths = [wall.arc[-1] / np.pi for wall in (*domain.walls, *domain.bodies) if wall.closed]
         speed = np.sqrt(np.nanmean(velocity**2, axis=0).sum())
         # A lid drives a cavity far faster than most of its fluid moves.
         speed = max([speed, *(abs(wall.speed) / 2 for wall in domain.walls)])

@@ -41,10 +41,11 @@ class Loads:
 
     @cached_property
     def total(self) -> Table:
-        """The forces on all closed bodies together, with a row per time."""
-        each = [s.loads(self.moment_centre(s)) for s in self.surfaces if s.wall.closed]
-        if not each:
+        """The forces on all bodies together, with a row per time; none if the bounds clip one."""
+        bodies = [surface for surface in self.surfaces if surface.wall.of_body]
+        if not bodies or not all(surface.wall.closed for surface in bodies):
             return {}
+        each = [surface.loads(self.moment_centre(surface)) for surface in bodies]
         forces = (name for name in each[0] if name != "moment")
         total = {name: np.sum([own[name] for own in each], axis=0) for name in forces}
         return total | self.references.of_loads(total)

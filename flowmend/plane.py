@@ -10,7 +10,7 @@ from flowmend.errors import InputError
 
 FLAT = 1e-4  # a plane's thickness over its size
 DIRECTED = re.compile(
-    r"(fs?_)?([xyzuvw]{1,2})(_(?:err|std|mean|misfit|cos\d|sin\d)(?:_std)?)?"
+    r"(fs?_)?([xyzuvw]{1,2})(_(?:err|std|mean|misfit|held_out|reference|error|cos\d|sin\d)(?:_std)?)?"
 )  # names that contain a direction
 
 

@@ -29,10 +29,12 @@ class References:
         rise = float(np.mean(at["u"] ** 2 + at["v"] ** 2) - settings.reference_speed**2) / 2
         if settings.pressure_unit == "Cp":
             return References(settings, 0.0, level)
-        if settings.reference_pressure is not None:
+        if settings.reference_pressure is not None and problem.tapped:
             return References(
                 settings, settings.reference_pressure * pressure_factor(settings), level
             )
+        if settings.reference_pressure is not None and settings.pressure_origin:
+            return References(settings, level, level)  # it is the pressure at that point
         return References(settings, level + rise, level)
 
     def of_stresses(self, table: Table) -> Table:
