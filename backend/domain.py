@@ -176,6 +176,20 @@ def _clipped_body(
     return np.asarray(shapely.get_coordinates(line.reverse() if shapely.is_ccw(line) else line))
 
 
+def forward_speed(outline: np.ndarray, velocity: np.ndarray) -> float:
+    """The speed of a straight wall that slides with this velocity, as conditions count it."""
+    if not velocity.any():
+        return 0.0
+    steps = np.diff(outline, axis=0)
+    along = steps @ velocity / np.linalg.norm(steps, axis=1)
+    if not np.allclose(along, along[0], rtol=1e-3) or abs(along[0]) < 0.999 * np.hypot(*velocity):
+        raise InputError(
+            f"A wall with {describe(extent(outline))} does not move along itself. "
+            "Give the walls yourself (--wall and --wall-conditions)."
+        )
+    return float(along[0] * _sense(shapely.LineString(outline), outline))
+
+
 def _sense(line: shapely.LineString, stretch: np.ndarray) -> int:
     """1 if the stretch runs anticlockwise or, on an open line, towards rising x (y if upright)."""
     chord = np.diff(shapely.get_coordinates(line)[[0, -1]], axis=0)[0]

@@ -15,7 +15,22 @@ def _read_for_meshio(filename: str) -> meshio.Mesh:
 # meshio gives .dat to its own Tecplot reader; for that, pass file_format="flowmend".
 meshio.register_format(
     "flowmend",
-    [".vec", ".v3d", ".vc7", ".txt", ".csv", ".mat", ".nc", ".fld", ".chk", ".pts", ".his", ".fce"],
+    [
+        ".npz",
+        ".xlsx",
+        ".vec",
+        ".v3d",
+        ".vc7",
+        ".txt",
+        ".csv",
+        ".mat",
+        ".nc",
+        ".fld",
+        ".chk",
+        ".pts",
+        ".his",
+        ".fce",
+    ],
     _read_for_meshio,
     {},
 )

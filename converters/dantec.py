@@ -2,10 +2,10 @@
 
 import re
 
-import meshio
 import numpy as np
 
 from flowmend.converters import piv, tables
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.converters.names import parse_label
 from flowmend.errors import InputError
@@ -20,7 +20,7 @@ STATUS_WORDS = {
 }
 
 
-def read_text(lines: list[str]) -> meshio.Mesh:
+def read_text(lines: list[str]) -> Labelled:
     words = re.compile(rf"\b({'|'.join(STATUS_WORDS)})\b", re.IGNORECASE)
     header = tables.find_header(lines)
     if header is None:
@@ -38,20 +38,23 @@ def read_text(lines: list[str]) -> meshio.Mesh:
     return read_columns(columns)
 
 
-def read_columns(columns: Table) -> meshio.Mesh:
+def read_columns(columns: Table) -> Labelled:
     """Each quantity may come as a grid index, in pixels and in physical units: take the last."""
     columns = dict(columns)
     status = piv.pop(columns, "status")
-    best: dict[str, tuple[int, str, np.ndarray]] = {}
-    for label, column in columns.items():
-        name, unit, _ = parse_label(re.sub(r"\s*pix\s*\[", "[", label, flags=re.IGNORECASE))
-        rank = 0 if unit is None else 1 if unit.startswith("pix") else 2
-        if name in tuple("xyzuvw") and (rank or name in "uvw") and rank >= best.get(name, (0,))[0]:
-            best[name] = (rank, f"{name} [{unit or ''}]", column)
-    chosen = {label: column for _, label, column in best.values()}
+    best: dict[str, tuple[int, str]] = {}
+    for label in list(columns):
+        said = parse_label(re.sub(r"\s*pix\s*\[", "[", label, flags=re.IGNORECASE))
+        rank = 0 if said.unit is None else 1 if said.unit.lower().startswith("pix") else 2
+        if said.name in tuple("xyz") and not rank:
+            del columns[label]
+        elif said.name in tuple("xyzuvw") and rank >= best.get(said.name, (0,))[0]:
+            best[said.name] = rank, label
     if not {"x", "y"} <= best.keys():
         raise InputError("Its x and y are grid indices only. Export the positions too.")
+    preferred = {name: label for name, (_, label) in best.items()}
     if status is None:
-        return piv.vectors("dantec", chosen)
+        return piv.vectors("dantec", columns, preferred=preferred)
     status = np.nan_to_num(status, nan=1).astype(int)
-    return piv.vectors("dantec", chosen, status == 0, status & SUBSTITUTED > 0)
+    replaced = status & SUBSTITUTED > 0
+    return piv.vectors("dantec", columns, status == 0, replaced, preferred=preferred)

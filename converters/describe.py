@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from flowmend.converters import davis
-from flowmend.converters.formats import blaming, frames
+from flowmend.converters.formats import frames
 from flowmend.converters.meshes import as_grid, table_of
 from flowmend.converters.names import AXES, COMPONENTS
 from flowmend.converters.units import stated_unit
+from flowmend.settings import Reading
 
 
 def describe(
-    path: Path, meshes: Sequence[Path] = (), velocity: str | None = None
+    path: Path, meshes: Sequence[Path] = (), velocity: str | None = None, columns: str | None = None
 ) -> dict[str, Any]:
     """Of a file with several snapshots, the first."""
-    stream = frames(path, meshes, velocity)
+    stream = frames(path, meshes, Reading(velocity, columns))
     mesh = as_grid(next(stream))
     table, info = table_of(mesh), mesh.info
     placed, valid = "x" in table, table.get("valid", np.zeros(len(mesh.points))) > 0
@@ -27,11 +28,6 @@ def describe(
         if "t" in table
         else np.arange(len(valid))
     )
-    with blaming(path):
-        units = {
-            "length_unit": stated_unit(mesh, AXES),
-            "velocity_unit": stated_unit(mesh, COMPONENTS),
-        }
     return {
         "format": info["format"] + " (standard deviation)" * davis.is_deviation(path),
         "n_points": int(place.max() + 1) if placed else None,
@@ -42,7 +38,8 @@ def describe(
         "n_times": len(np.unique(table["t"])) if "t" in table else None,
         "grid_shape": info.get("grid_shape"),
         **{f"{a}_bounds": _range(table[a]) if a in table else None for a in "xy"},
-        **units,
+        "length_unit": stated_unit(mesh, AXES),
+        "velocity_unit": stated_unit(mesh, COMPONENTS),
         **{f"mean_{c}": _mean(table[c][valid]) if c in table else None for c in COMPONENTS},
         "fields": [name for name in table if name not in (*AXES, "valid", "replaced")],
         "time": info.get("time"),

@@ -1,7 +1,10 @@
 """Tell a file's format from its content, and read it in its own units and orientation."""
 
+import csv
+import gzip
 import re
 import struct
+import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,34 +12,37 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import meshio
-import numpy as np
 
 from flowmend.converters import (
-    dantec,
-    davis,
+    arrays,
+    containers,
+    davis_binary,
+    limits,
     nektar_text,
-    openpiv,
     pivlab,
     pivview,
-    tables,
-    tecplot,
+    placeholders,
     text,
-    tsi,
+    text_formats,
 )
-from flowmend.converters.meshes import as_grid, check_size, from_labelled, quads, split_arrays
+from flowmend.converters.labelled import Labelled
+from flowmend.converters.meshes import as_grid, check_size, quads
 from flowmend.errors import InputError
+from flowmend.settings import Reading
 
-MOST_BYTES = 8 * 2**30
 TEXT_SUFFIXES = (".csv", ".txt", ".dat", ".tsv", ".tec", ".vec", ".v3d", ".xml")
+GZIP, HDF5, ZIP, OFFICE = b"\x1f\x8b", b"\x89HDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+UNREAD = {
+    (b"#!TDV", b"#!SZPLT"): "It is binary Tecplot. Write it as ASCII, or save it as .vtu.",
+    (struct.pack("<i", 535532),): "It is a binary SU2 restart. Write RESTART_ASCII or PARAVIEW.",
+    (b"\x93NUMPY",): "It is one array without names. Save x, y, u and v with numpy.savez.",
+    (b"CDF\x05",): "It is NetCDF in the CDF-5 layout. Convert it with nccopy -k nc4.",
+    (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"%PDF"): "It is a picture or a document. "
+    "Give the vectors that a PIV program made of the images.",
+}
 MALFORMED = (
-    ValueError,
-    TypeError,
-    LookupError,
-    EOFError,
-    struct.error,
-    zlib.error,
-    SyntaxError,
-    meshio.ReadError,
+    *(ValueError, TypeError, LookupError, EOFError, SyntaxError, OverflowError),
+    *(struct.error, zlib.error, csv.Error, zipfile.BadZipFile, meshio.ReadError),
 )
 
 
@@ -48,7 +54,14 @@ def blaming(path: Path) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"Cannot read {path}. {error}") from error
     except FileNotFoundError as error:
-        raise InputError(f"{error.filename} does not exist. Check the path.") from error
+        raise InputError(f"{error.filename or path} does not exist. Check the path.") from error
+    except PermissionError as error:
+        raise InputError(f"Reading {path} is not allowed. Check its permissions.") from error
+    except MemoryError as error:
+        raise InputError(
+            f"Cannot read {path}. It holds or claims more than fits into memory. "
+            "Export a part of it, or free some memory."
+        ) from error
     except (OSError, *MALFORMED) as error:
         raise InputError(
             f"Cannot read {path} ({error}). It may be damaged, cut short or in another format "
@@ -56,138 +69,151 @@ def blaming(path: Path) -> Iterator[None]:
         ) from error
 
 
-def is_nektar_folder(path: Path) -> bool:
-    return (path / "Info.xml").is_file()
+def _openfoam_case(path: Path) -> Path | None:
+    folder = (
+        path.parent if path.suffix.lower() in (".foam", ".openfoam") and path.is_file() else path
+    )
+    folder = path.resolve().parents[1] if path.name == "controlDict" else folder
+    return folder if (folder / "system" / "controlDict").is_file() else None
 
 
-def frames(
-    path: Path, meshes: Sequence[Path] = (), velocity: str | None = None
-) -> Iterator[meshio.Mesh]:
+def is_one_input(folder: Path) -> bool:
+    """A Nektar++ field in parts, or an OpenFOAM case."""
+    return (folder / "Info.xml").is_file() or bool(_openfoam_case(folder))
+
+
+def frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[meshio.Mesh]:
     """The snapshots in a file: one, for most formats."""
     with blaming(path):
-        for mesh in _frames(path, meshes, velocity):
+        for found in _frames(path, meshes, reading):
+            shape = found.info.pop("zone_shape", None)
+            mesh = placeholders.blanked(found.mesh(reading), path)
             check_size(len(mesh.points))
+            if shape and not (mesh := as_grid(mesh)).cells:  # a curved grid
+                mesh.cells, mesh.info["grid_shape"] = quads(shape), shape
             yield mesh
 
 
-def _frames(path: Path, meshes: Sequence[Path], velocity: str | None) -> Iterator[meshio.Mesh]:
+def _frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[Labelled]:
+    if case := _openfoam_case(path):
+        from flowmend.converters import openfoam
+
+        yield from openfoam.read(case, reading)
+        return
     head, suffix = _head(path), path.suffix.lower()
-    kind = re.search(rb'<VTKFile[^>]*\btype="(\w+)"', head)
-    nektar_xml = b"<NEKTAR" in head
+    for starts, refusal in UNREAD.items():
+        if head.startswith(starts):
+            raise InputError(refusal)
+    markup = head if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") else b""
+    kind = re.search(rb"""<VTKFile[^>]*\btype=["'](\w+)""", markup)
+    nektar_xml = b"<NEKTAR" in markup
     if nektar_xml and b"<POINTS" in head and b"<GEOMETRY" not in head:
-        yield nektar_text.read_points(path, velocity)
+        yield nektar_text.read_points(path)
     elif nektar_xml and (b"<GEOMETRY" in head or b"<CONDITIONS" in head):
         raise InputError(
             "It is a Nektar++ mesh or session. Give the .fld or .chk, with this as --mesh."
         )
-    elif nektar_xml or (head.startswith(b"\x89HDF") and suffix in (".fld", ".chk", ".rst", ".bse")):
+    elif nektar_xml or (head.startswith(HDF5) and suffix in (".fld", ".chk", ".rst", ".bse")):
         from flowmend.converters import nektar
 
-        yield nektar.read(path, meshes, velocity)
+        yield nektar.read(path, meshes, reading)
     elif kind and kind[1] == b"Collection":
-        yield from _collection(path, velocity)
+        yield from _collection(path, reading)
     elif kind or head.startswith(b"# vtk DataFile"):
         from flowmend.converters import vtk_files
 
-        yield vtk_files.read(path, kind[1].decode() if kind else "legacy", velocity)
-    elif head.startswith(b"MATLAB 7.3"):
-        raise InputError(
-            "It is a MATLAB 7.3 file. Save it with MATLAB's -v7 option, or export text."
-        )
-    elif head.startswith(b"MATLAB"):
-        yield from pivlab.read_matlab(path)
-    elif head.startswith(b"CDF") and b"PIV" in head:
-        yield pivview.read_netcdf(path)
-    elif suffix == ".vc7" and b"\0" in head:
-        yield davis.read_binary(path)
-    elif b"<Xdmf" in head:
+        yield vtk_files.read(path, kind[1].decode() if kind else "legacy", reading)
+    elif b"<Xdmf" in markup:
         from flowmend.converters import xdmf
 
-        yield from xdmf.read(path, velocity)
+        yield from xdmf.read(path)
     elif suffix not in TEXT_SUFFIXES and _meshio_formats(suffix):
-        yield _through_meshio(path, _meshio_formats(suffix)[-1], velocity)
+        # meshio.read would print and exit on a malformed file.
+        mesh = getattr(meshio, format := _meshio_formats(suffix)[-1]).read(str(path))
+        yield Labelled.of_arrays(mesh.points, mesh.point_data, mesh.cells, format=format)
+    elif head.startswith(GZIP) or ("\0" not in text.decoded(head) and not head.startswith(ZIP)):
+        yield from text_formats.read(_lines(path, head.startswith(GZIP)), path, reading)
     else:
-        yield from _text_frames(text.read_lines(path), velocity)
+        yield from _binary_frames(path, head, reading)
+
+
+def _binary_frames(path: Path, head: bytes, reading: Reading) -> Iterator[Labelled]:
+    if head.startswith((HDF5, b"MATLAB 7.3")):
+        yield from arrays.frames(containers.read_hdf5(path), reading, "hdf5")
+    elif head.startswith(b"MATLAB"):
+        variables = containers.load_matlab(path)
+        if pivlab.wrote(variables):
+            yield from pivlab.read_matlab(variables)
+        else:
+            yield from arrays.frames(containers.matlab_arrays(variables), reading, "mat")
+    elif head.startswith(b"CDF") and b"pivview" in head.lower():
+        yield pivview.read_netcdf(path)
+    elif head.startswith(b"CDF"):
+        yield from arrays.frames(containers.read_netcdf(path), reading, "netcdf")
+    elif head.startswith(ZIP) and containers.is_npz(path):
+        yield from arrays.frames(containers.read_npz(path), reading, "npz")
+    elif head.startswith((ZIP, OFFICE)):
+        from flowmend.converters import spreadsheets
+
+        yield from text_formats.read(spreadsheets.read_lines(path), path, reading)
+    elif path.suffix.lower() == ".vc7":
+        yield davis_binary.read(path)
+    else:
+        raise InputError(
+            "It is binary, and in no format that Flowmend knows. Export it as CSV in UTF-8, "
+            "as Tecplot text or as .vtu."
+        )
 
 
 def _head(path: Path) -> bytes:
-    if is_nektar_folder(path):
+    if (path / "Info.xml").is_file():
         return b"<NEKTAR"
-    size = path.stat().st_size
-    if not 0 < size <= MOST_BYTES:
-        found = f"larger than the {MOST_BYTES >> 30} GiB that Flowmend reads" if size else "empty"
-        raise InputError(f"It is {found}. Export it again{', in parts' * bool(size)}.")
+    if path.is_dir():
+        raise InputError("It is a folder, and neither an OpenFOAM case nor a field. Name a file.")
+    if not (size := path.stat().st_size):
+        raise InputError("It is empty. Export it again.")
+    limits.check_bytes(size)
     with path.open("rb") as file:
         return file.read(4096)
 
 
-def _text_frames(lines: list[str], velocity: str | None) -> Iterator[meshio.Mesh]:
-    start = next((i for i, line in enumerate(lines) if line.strip()), 0)
-    first = lines[start].strip().strip('"').lower()
-    if marked := [i for i, line in enumerate(lines[:100]) if line.lstrip('"').startswith("#DaVis")]:
-        yield davis.read_text(lines[marked[0] :])
-    elif any(">>*DATA*<<" in line for line in lines[:100]):
-        yield dantec.read_text(lines)
-    elif first.startswith("pivlab") or any("vector type" in line.lower() for line in lines[:10]):
-        yield pivlab.read_text(lines)
-    elif first.startswith("# history data"):
-        yield nektar_text.read_history(lines[start:])
-    elif first.startswith("# forces"):
-        yield nektar_text.read_forces(lines[start:])
-    elif tecplot.recognises(lines):
-        yield from (_from_zone(zone, velocity) for zone in tecplot.zones(lines))
-    elif header := tables.find_header(lines):
-        columns = tables.read_columns(lines, header)
-        if openpiv.recognises(header.labels):
-            yield openpiv.read_columns(columns)
-        else:
-            yield from_labelled(columns, velocity=velocity, format="csv")
-    elif len(first.split()) >= 4 and all(map(text.NUMBER.fullmatch, first.split())):
-        yield openpiv.read_headless(lines, start)
-    else:
+def _lines(path: Path, packed: bool) -> list[str]:
+    limits.check_bytes(path.stat().st_size, text=True)
+    if packed:
+        data = bytearray()
+        with gzip.open(path) as file:
+            while block := file.read(limits.ALWAYS_FITS):
+                limits.check_bytes(len(data) + len(block), text=True)
+                data += block
+    content = text.decoded(bytes(data) if packed else path.read_bytes())
+    if "\0" in content:
         raise InputError(
-            "No line names the columns x and y above rows of numbers. Add a header such as "
-            "x,y,u,v, or export the data in one of the formats that Flowmend reads."
+            "It is not text throughout. Unpack it if it is packed, or export it again."
         )
+    return content.rstrip("\x1a").splitlines()
 
 
-def _from_zone(zone: tecplot.Zone, velocity: str | None) -> meshio.Mesh:
-    if tsi.recognises(zone):
-        mesh = tsi.read(zone)
-    elif "pivview" in zone.header.lower():
-        mesh = pivview.read_zone(zone)
-    elif "dynamicstudio" in zone.header.lower():
-        mesh = dantec.read_columns(zone.columns)
-    elif davis.recognises(zone):
-        mesh = davis.read_zone(zone)
-    else:
-        mesh = from_labelled(zone.columns, zone.cells, velocity, format="tecplot")
-    mesh = as_grid(mesh)
-    if zone.shape and not mesh.cells:  # a curved grid
-        mesh.cells, mesh.info["grid_shape"] = quads(zone.shape), zone.shape
-    mesh.info |= {} if zone.time is None else {"time": zone.time}
-    return mesh
-
-
-def _collection(path: Path, velocity: str | None) -> Iterator[meshio.Mesh]:
+def _collection(path: Path, reading: Reading) -> Iterator[Labelled]:
     for entry in ElementTree.parse(path).iter("DataSet"):
         member = path.parent / entry.attrib["file"]
-        if b'"Collection"' in _head(member):
-            raise InputError(f"It lists another collection, {member.name}. Open that one instead.")
-        for mesh in frames(member, (), velocity):
-            mesh.info |= {"time": float(entry.attrib["timestep"])} if entry.get("timestep") else {}
-            yield mesh
+        with blaming(member):
+            if b'"Collection"' in _head(member):
+                raise InputError("It is a collection inside another. Open it directly.")
+            for found in _frames(member, (), reading):
+                if entry.get("timestep"):
+                    found.info["time"] = float(entry.attrib["timestep"])
+                yield found
+
+
+def members(path: Path) -> list[Path]:
+    """The file, and those that it lists as its parts."""
+    if path.suffix.lower() not in (".pvd", ".vtm", ".pvtu", ".pvtp", ".pvti") or not path.is_file():
+        return [path]
+    with blaming(path):
+        names = (tag.get("file") or tag.get("Source") for tag in ElementTree.parse(path).iter())
+        return [path, *(path.parent / name for name in names if name)]
 
 
 def _meshio_formats(suffix: str) -> list[str]:
     names = meshio.extension_to_filetypes.get(suffix, [])
     return [name for name in names if hasattr(meshio, name) and not name.startswith("vt")]
-
-
-def _through_meshio(path: Path, format: str, velocity: str | None) -> meshio.Mesh:
-    # meshio.read would print and exit on a malformed file.
-    mesh = getattr(meshio, format).read(str(path))
-    columns = dict(zip("xyz", np.asarray(mesh.points).T, strict=False)) | split_arrays(
-        mesh.point_data
-    )
-    return from_labelled(columns, mesh.cells, velocity, format=format)

@@ -11,7 +11,7 @@ from typing import Any
 import meshio
 import numpy as np
 
-from flowmend.converters.names import AXES, COMPONENTS, parse_label, recognise
+from flowmend.converters.names import AXES, COMPONENTS
 from flowmend.errors import InputError
 
 Table = dict[str, np.ndarray]
@@ -63,49 +63,11 @@ def split_arrays(arrays: Mapping[str, Any]) -> Table:
     columns: Table = {}
     for name, values in arrays.items():
         array = np.asarray(values)
-        if array.ndim == 2 and array.shape[1] == 6 and "prime2mean" in name.lower():
-            columns |= dict(zip(("uu", "vv", "ww", "uv", "vw", "uw"), array.T, strict=True))
-        elif array.ndim == 2 and array.shape[1] > 1:
+        if array.ndim == 2 and array.shape[1] > 1:
             columns |= {f"{name}:{i}": array[:, i] for i in range(array.shape[1])}
         else:
             columns[name] = array.ravel()
     return columns
-
-
-def from_labelled(
-    columns: Table, cells: Sequence[meshio.CellBlock] = (), velocity: str | None = None, **info: Any
-) -> meshio.Mesh:
-    """A mesh from columns under a file's own labels. Unknown columns keep theirs."""
-    labels = recognise(columns, velocity)
-    table = {name: np.asarray(columns[label], float) for name, label in labels.items()}
-    if not {"x", "y"} <= table.keys() and sum(axis in table for axis in AXES) < 2:
-        raise InputError(f"There are no coordinates x and y among {', '.join(columns)}.")
-    if "u" not in table and {"rho", "rhou", "rhov"} <= table.keys():
-        table |= {c: table[f"rho{c}"] / table["rho"] for c in COMPONENTS if f"rho{c}" in table}
-    stated = {name: parse_label(label).unit for name, label in labels.items()}
-    units = {name: unit for name, unit in stated.items() if unit}
-    info["units"] = units | info.get("units", {})
-    for label, column in columns.items():
-        if (
-            label not in labels.values()
-            and label.partition(":")[0] not in ("velocity", *COMPONENTS)
-            and label
-            not in (
-                *table,
-                *COMPONENTS,
-                *VECTORS,
-                "pressure",
-            )
-        ):
-            table[label] = column
-    if components := [table[name] for name in COMPONENTS if name in table]:
-        measured = (
-            np.isfinite(components[:2]).any(0)
-            if "w" not in table
-            else np.isfinite(components).sum(0) > 1
-        )
-        table["valid"] = np.array(measured & (table.get("valid", 1) > 0), np.uint8)
-    return make_mesh(table, cells, **info)
 
 
 def quads(shape: Sequence[int]) -> list[meshio.CellBlock]:

@@ -1,90 +1,190 @@
-"""The many names that files give to a quantity, and the one that Flowmend uses."""
+"""What a column's label says: the quantity under Flowmend's name, its sign, and its unit."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from flowmend.errors import InputError
+from flowmend.converters import measures
+from flowmend.converters.measures import Kind
 
 AXES, COMPONENTS = "xyz", "uvw"
 STRESSES = ("uu", "uv", "vv", "uw", "vw", "ww")
-UNIT = r"(?:[cmuµμ]?m|in|pix(?:els?)?|px)(?:(?:/|per)(?:s|frame))?|[mu]?s|pa"
+ERRORS = ("u_err", "v_err", "w_err")
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(AXES, measures.LENGTH),
+    **dict.fromkeys((*COMPONENTS, *ERRORS), measures.SPEED),
+    **dict.fromkeys(STRESSES, measures.STRESS),
+    "t": measures.TIME,
+    "p": measures.PRESSURE,
+    "rho": measures.DENSITY,
+    "vorticity": Kind(0, -1),
+    "curl_f": Kind(0, -2),
+}
+# How the components of a vector are spelled: {a} is x, y or z; {c} u, v or w; {e} i, j or k; and
+# {i} 0, 1 or 2.
+COMPONENT_PATTERNS = (
+    *("{c}", "{c}component", "{c}velocity", "velocity{c}", "{c}vel", "vel{c}", "{a}velocity"),
+    *("{a}vel", "velocity{e}", "velocitycomponent{a}", "velocity{a}component"),
+    *(vector + part for vector in ("u", "v", "vel", "velocity") for part in ("{a}", ":{i}")),
+)
+VTK_TENSOR = ("uu", "vv", "ww", "uv", "vw", "uw")
+
+
+def _components() -> dict[str, tuple[str, str]]:
+    return {
+        pattern.format(a=AXES[i], c=COMPONENTS[i], e="ijk"[i], i=i): (COMPONENTS[i], pattern)
+        for pattern in COMPONENT_PATTERNS
+        for i in range(3)
+    }
 
 
 def _synonyms() -> dict[str, str]:
     names = {
-        "t": "t time",
-        "p": "p pressure staticpressure press",
+        "t": "t time timestamp physicaltime flowtime",
+        "p": "p pressure staticpressure pressurestatic pstatic press",
         "Cp": "cp pressurecoefficient",
         "rho": "rho density",
         "valid": "valid isvalid vtkvalidpointmask",
+        "invalid": "invalid isinvalid isnan masked ismasked",
         "body": "body",
-        "rhou": "rhou",
-        "rhov": "rhov",
-        "rhow": "rhow",
         "vorticity": "vorticity",
         "curl_f": "curlf",
         "replaced": "replaced",
     }
     for i, (a, c) in enumerate(zip(AXES, COMPONENTS, strict=True)):
-        names[a] = f"{a} points{i} {a}coordinate coordinate{a} {a}position position{a} {a}coord"
-        vectors = " ".join(f"{v}{a} {v}{i}" for v in ("u", "vel", "velocity"))
-        names[c] = f"{c} v{a} {vectors} {a}velocity {c}velocity velocity{c} {c}component"
-        names[f"{c}_err"] = f"{c}err e{c}"
-    for pair in STRESSES:
-        names[pair] = f"{pair} {pair[::-1]} r{pair}"
+        names[a] = f"{a} points{i} points:{i} points{a} {a}coordinate coordinate{a} {a}coord"
+        names[a] += f" coord{a} {a}position position{a} {a}pos pos{a} centroid{a}"
+        names[f"rho{c}"] = f"rho{c} momentum{a} {a}momentum momentum:{i}"
+        names[f"{c}_err"] = f"e{c}"
+    for i, pair in enumerate(VTK_TENSOR):
+        axes, digits = (pair.translate(str.maketrans("uvw", to)) for to in (AXES, "123"))
+        spellings = [pair, pair[::-1], f"r{pair}", f"r{axes}", f"r{digits}", "p".join(pair) + "p"]
+        names[pair] = " ".join([*spellings, f"uprime2{axes}", f"uprime2:{i}"])
+        names[pair] += f" reynoldsstress{axes} {axes}reynoldsstress {pair}reynoldsstress"
+        names[pair] += f" reynoldsstressr{axes} reynoldsstress{pair}"
     return {synonym: name for name, synonyms in names.items() for synonym in synonyms.split()}
 
 
-SYNONYMS = _synonyms()
+COMPONENT_OF, SYNONYMS = _components(), _synonyms()
+QUALIFIERS = {
+    "mean": r"(?:time)?averaged?|mean(?:of)?|avg|ave$|overline|(?<=[^p])bar$|[<>⟨⟩\u0304\u0305]",
+    "root": r"rmse?(?:of)?|standarddeviation(?:of)?|st(?:dd|d)ev|std|sigma|σ|^sd|sd$|sqrt",
+    "variance": r"(?:co)?variance(?:of)?|^(?:var|cov)|(?:var|cov)$",
+    "error": r"uncertainty(?:of)?|err$|^err",
+}
+FUNCTION = re.compile(
+    rf"(?:^|[-/_^\\*]|\b(?:{'|'.join(QUALIFIERS.values())}|bar|mag|abs|log))$", re.IGNORECASE
+)
+BRACKET = re.compile(r"\[([^\[\]]*)\]|\{([^{}]*)\}|\(((?:[^()]|\([^()]*\))*)\)")
+BARE_UNIT = re.compile(
+    rf"(.+?)(?:\s*[/,]\s*|[\s_]+(?:in[\s_]+)?)(?:\(({measures.ANY_UNIT})\)|({measures.ANY_UNIT}))",
+    re.IGNORECASE,
+)
+FACTOR = re.compile(r"^[(\s]*[\d.]|[*×·x]\s*\(?10|[*×·]\s*\d(?<!\*\*\d)")
+LONGEST = 200  # characters
 
 
 class Label(NamedTuple):
     name: str | None  # Flowmend's, if the quantity is known
-    unit: str | None
-    averaged: bool
+    stem: str  # the label without its unit
+    unit: str | None = None  # after a "/", it may be a scale of the flow instead, as in u/U_in
+    averaged: bool = False
+    sign: int = 1
+    root: bool = False  # the column holds the square root of the quantity
+    family: str = ""  # the same for the components of one vector
 
 
+@lru_cache(maxsize=4096)
 def parse_label(text: str) -> Label:
-    """Understand "x [mm]", "U m/s", "u/U_in", "Velocity:0", "u'v'" or "UMean"."""
-    text = text.strip().strip('"').strip().lower()
-    unit = None
-    if found := re.fullmatch(
-        r"(.+?)\s*(?:\([^()]*\))?\s*[\[(]([^\[(]*)[\])]", text
-    ) or re.fullmatch(rf"([^/]+?)(?:\s*/\s*|[\s_]+)({UNIT})", text):
-        text, unit = found[1], found[2].strip()
-    key = re.sub(r"[\W_]", "", text.partition("/")[0])
-    plain = re.sub("average|mean|avg", "", key)
-    return Label(SYNONYMS.get(plain), None if unit in ("", "-", "1") else unit, plain != key)
+    """Understand "x [mm]", "U m/s", "u/U_in", "Velocity:0", "-u'v'", "urms" or "UMean"."""
+    if len(text) > LONGEST:
+        return Label(None, text)
+    stem, unit = _without_brackets(re.sub(r"^'(?=[-+])", "", measures.plain(text).strip('" ')))
+    if found := BARE_UNIT.fullmatch(stem):
+        label, bare = _quantity(found[1]), found[2] or found[3]
+        kinds = kinds_of(label) if label.name else (measures.SPEED,)
+        if measures.looks_like(bare, *kinds) and kinds and not _quantity(stem).name:
+            return label._replace(unit=unit or bare)
+    head, _, scale = (part.strip() for part in stem.partition("/"))
+    if not scale:
+        return _quantity(stem)._replace(unit=unit)
+    if FACTOR.search(scale):  # as in uv/U^2*1000
+        return Label(None, stem, unit)
+    return _quantity(head)._replace(unit=unit or f"/{scale}")
 
 
-def recognise(labels: Iterable[str], velocity: str | None = None) -> dict[str, str]:
-    """For each of Flowmend's names, the label that holds it. `velocity` is the user's choice."""
-    parsed = {label: parse_label(label) for label in labels}
-    chosen = _chosen_components(list(parsed), velocity) if velocity else {}
-    found: dict[str, list[str]] = {}
-    for label, (name, _, _) in parsed.items():
-        if name and label not in chosen.values() and not (chosen and name in tuple(COMPONENTS)):
-            found.setdefault(name, []).append(label)
-    speed = [chosen["u"]] if chosen else found.get("u", [])
-    averaged = any(parsed[label].averaged for label in speed)
-    for name, rivals in found.items():
-        if name not in tuple(COMPONENTS):
-            rivals = [r for r in rivals if parsed[r].averaged == averaged] or rivals
-        if len(rivals) > 1 and name in tuple(COMPONENTS + AXES):
-            remedy = "Name the one to use (--velocity)" if name in COMPONENTS else "Remove one"
-            raise InputError(f"Both {rivals[0]!r} and {rivals[1]!r} could be {name}. {remedy}.")
-        chosen[name] = rivals[0]
-    return chosen
+def with_unit(name: str, unit: str | None) -> str:
+    return name if not unit else name + unit if unit.startswith("/") else f"{name} [{unit}]"
 
 
-def _chosen_components(labels: list[str], velocity: str) -> dict[str, str]:
-    wanted = [name.strip() for name in velocity.split(",")]
-    if len(wanted) == 1:
-        wanted = [label for i in range(3) if (label := f"{wanted[0]}:{i}") in labels]
-    if not 2 <= len(wanted) <= 3 or not set(wanted) <= set(labels):
-        raise InputError(
-            f"{velocity!r} names no vector and no two components. "
-            f"Choose among {', '.join(dict.fromkeys(label.split(':')[0] for label in labels))}."
-        )
-    return dict(zip(COMPONENTS, wanted, strict=False))
+def kinds_of(label: Label) -> tuple[Kind, ...]:
+    if label.root:
+        return (measures.SPEED,)
+    if label.name == "p":
+        return measures.PRESSURE, measures.STRESS
+    return (KINDS[label.name],) if label.name in KINDS else ()
+
+
+def _without_brackets(text: str) -> tuple[str, str | None]:
+    """A bracket holds the unit, unless it is part of the name: mean(u), u (rms), Velocity[i]."""
+    units = []
+
+    def take_unit(found: re.Match[str]) -> str:
+        before, inside = text[: found.start()], next(g for g in found.groups() if g is not None)
+        index = re.fullmatch("[ijkxyz]" if before.endswith(" ") else r"[\dijkxyzIJKXYZ]", inside)
+        qualifier = inside.lower() != "bar" and not _without_qualifiers(_key(inside) or "-")[0]
+        function = FUNCTION.search(before) and not measures.looks_like(inside.strip())
+        if index or qualifier or function or before.rstrip().endswith("/"):
+            return found[0]
+        units.append(inside.strip())
+        return ""
+
+    stem = BRACKET.sub(take_unit, text).strip()
+    if units and (power := re.search(r"\)(\^?2)$", text)):  # uu (m/s)^2
+        stem, units[-1] = stem.removesuffix(power[1]).strip(), f"({units[-1]})^2"
+    return stem, units[-1] if units and units[-1] not in ("", "-", "1") else None
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\s_\-.,()\[\]{}\"$\\?]|:(?!\d$)", "", text.lower())
+
+
+def _without_qualifiers(key: str) -> tuple[str, set[str]]:
+    found = set()
+    for qualifier, pattern in QUALIFIERS.items():
+        key, count = re.subn(pattern, "", key)
+        found |= {qualifier} if count else set()
+    return key, found
+
+
+def _quantity(stem: str) -> Label:
+    minus = re.match(r"[<(⟨$\s]*(-)|(minus|neg)", stem, re.IGNORECASE)
+    key, said = _without_qualifiers(_key(stem[minus.end() :] if minus and minus[2] else stem))
+    name, pattern = _name(key, said - {"mean"})
+    root = "root" in said
+    if minus and (root or name not in KINDS):
+        name = None
+    family = f"{pattern} {sorted(said)} {stem.isupper()}"
+    return Label(name, stem, None, "mean" in said, -1 if minus else 1, root, family)
+
+
+def _name(key: str, said: set[str]) -> tuple[str | None, str]:
+    """A prime alone, a square, bars or an index make another quantity, which has no name here."""
+    if not said and key in COMPONENT_OF:
+        return COMPONENT_OF[key]
+    if key in SYNONYMS and (not said or (SYNONYMS[key] in STRESSES and said == {"variance"})):
+        return SYNONYMS[key], ""
+    primed = re.sub(r"(?:prime|')+", "'", key)
+    primed = re.sub(r"^([^']+')(?:\^|\*\*)?2$", r"\1\1", primed)
+    parts = [COMPONENT_OF.get(part.lstrip("*·")) for part in primed.removesuffix("'").split("'")]
+    if SYNONYMS.get(key) in STRESSES:
+        parts = [COMPONENT_OF[c] for c in SYNONYMS[key]]
+    if None in parts or len(said) > 1:
+        return None, ""
+    letters, patterns = zip(*filter(None, parts), strict=True)
+    pair = "".join(sorted(letters))
+    if said == {"error"}:
+        return f"{pair}_err" if len(pair) == 1 else None, patterns[0]
+    if said and len(set(pair)) == 1 and len(pair) <= 2:
+        return pair[0] * 2, patterns[0]
+    return pair if len(pair) == 2 and "root" not in said else None, patterns[0]

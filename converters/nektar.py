@@ -11,12 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
-import meshio
 import numpy as np
 
 from flowmend.converters import nektar_session, nektar_text, vtk_files
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
+from flowmend.converters.scratch import scratch_in
 from flowmend.errors import InputError, SetupError
+from flowmend.settings import Reading
 
 HDF5, GZIP = b"\x89HDF", b"\x1f\x8b"
 OUTSIDE = 1e30  # what FieldConvert is told to give for a point that is not in the mesh
@@ -34,10 +36,10 @@ def find_fieldconvert() -> str:
     return os.path.abspath(program)
 
 
-def read(field: Path, meshes: Sequence[Path], velocity: str | None = None) -> meshio.Mesh:
+def read(field: Path, meshes: Sequence[Path], reading: Reading) -> Labelled:
     with _workshop(field, meshes) as (folder, documents):
         _fieldconvert(folder, "session.xml", "field.fld", "field.vtu")
-        mesh = vtk_files.read(folder / "field.vtu", "UnstructuredGrid", velocity)
+        mesh = vtk_files.read(folder / "field.vtu", "UnstructuredGrid", reading)
         stated = _metadata(field, folder)
     viscosity = stated.get("Kinvis") or nektar_session.parameters(documents).get("kinvis")
     mesh.info |= {"format": "nektar-fld", "source": (field, meshes)}
@@ -46,7 +48,7 @@ def read(field: Path, meshes: Sequence[Path], velocity: str | None = None) -> me
     return mesh
 
 
-def walls(field: Path, meshes: Sequence[Path]) -> list[meshio.Mesh]:
+def walls(field: Path, meshes: Sequence[Path]) -> list[Labelled]:
     """The boundaries that the session holds at rest, as line cells."""
     with _workshop(field, meshes, conditions=True) as (folder, documents):
         found = []
@@ -54,7 +56,8 @@ def walls(field: Path, meshes: Sequence[Path]) -> list[meshio.Mesh]:
         for region in nektar_session.no_slip_regions(documents):
             module = f"extract:bnd={int(region)}"
             _fieldconvert(folder, *sampling, "-m", module, "session.xml", "field.fld", "wall.vtu")
-            found.append(vtk_files.read(folder / f"wall_b{int(region)}.vtu", "UnstructuredGrid"))
+            wall = folder / f"wall_b{int(region)}.vtu"
+            found.append(vtk_files.read(wall, "UnstructuredGrid", Reading()))
         return found
 
 
@@ -86,8 +89,8 @@ def _workshop(
         raise InputError(
             "A Nektar++ field holds no geometry. Name its mesh file (--mesh MESH.xml)."
         )
-    with tempfile.TemporaryDirectory() as name:
-        folder, (path, mesh) = Path(name), geometry[-1]
+    with scratch_in(Path(tempfile.gettempdir()), "nektar") as folder:
+        path, mesh = geometry[-1]
         (folder / "field.fld").symlink_to(field.resolve())
         if "HDF5FILE" in mesh.attrib:
             (folder / "mesh.nekg").symlink_to((path.parent / mesh.attrib["HDF5FILE"]).resolve())

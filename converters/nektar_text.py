@@ -4,24 +4,25 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
-import meshio
 import numpy as np
 
 from flowmend.converters import text
-from flowmend.converters.meshes import Table, from_labelled, make_mesh
+from flowmend.converters.labelled import Labelled
+from flowmend.converters.meshes import Table
 from flowmend.converters.tables import format_rows
 from flowmend.errors import InputError
 
 
-def read_points(path: Path, velocity: str | None = None) -> meshio.Mesh:
+def read_points(path: Path) -> Labelled:
     points = ElementTree.parse(path).find("POINTS")
-    assert points is not None
+    if points is None:
+        raise InputError("It has no POINTS at its top level. Export it again.")
     names = [
         *"xyz"[: int(points.attrib["DIM"])],
         *filter(None, points.get("FIELDS", "").split(",")),
     ]
     rows = np.array((points.text or "").split(), float).reshape(-1, len(names))
-    return from_labelled(dict(zip(names, rows.T, strict=True)), (), velocity, format="nektar-pts")
+    return Labelled(dict(zip(names, rows.T, strict=True)), format="nektar-pts")
 
 
 def write_points(path: Path, table: Table) -> None:
@@ -38,7 +39,7 @@ def write_points(path: Path, table: Table) -> None:
     ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
 
 
-def read_history(lines: list[str]) -> meshio.Mesh:
+def read_history(lines: list[str]) -> Labelled:
     listed = re.search(r"\(:?(.*)\)", lines[0])
     names = ["t", *filter(None, listed[1].split(","))] if listed else []
     start = next((i for i, line in enumerate(lines) if not line.startswith("#")), len(lines))
@@ -52,12 +53,12 @@ def read_history(lines: list[str]) -> meshio.Mesh:
             "If the solver is still writing, wait; otherwise delete the last, partial round."
         )
     columns = dict(zip("xyz", np.tile(places, (len(rows) // len(places), 1)).T, strict=False))
-    return from_labelled(columns | dict(zip(names, rows.T, strict=True)), format="nektar-his")
+    return Labelled(columns | dict(zip(names, rows.T, strict=True)), format="nektar-his")
 
 
-def read_forces(lines: list[str]) -> meshio.Mesh:
+def read_forces(lines: list[str]) -> Labelled:
     """A table over time, with no positions."""
     start = next((i for i, line in enumerate(lines) if not line.startswith("#")), len(lines))
     names = ["t", *lines[start - 1][1:].split()[1:]]
     rows = text.numbers(lines, start, None)
-    return make_mesh(dict(zip(names, rows.T, strict=True)), format="nektar-fce", units={})
+    return Labelled(dict(zip(names, rows.T, strict=True)), format="nektar-fce", placeless=True)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import meshio
 import numpy as np
 
-from flowmend.converters.meshes import Table, from_labelled
+from flowmend.converters.labelled import Labelled
+from flowmend.converters.meshes import Table
 from flowmend.converters.names import parse_label
 
 
@@ -15,19 +15,20 @@ def vectors(
     valid: np.ndarray | bool = True,
     replaced: np.ndarray | bool = False,
     **info: Any,
-) -> meshio.Mesh:
+) -> Labelled:
     """`replaced` marks what the PIV program filled in. Its units must be stated, never assumed."""
     size = len(next(iter(columns.values())))
-    columns = {label: c for label, c in columns.items() if parse_label(label).name != "valid"}
-    columns["valid"] = np.broadcast_to(valid, size)
+    if np.ndim(valid):
+        columns = {label: c for label, c in columns.items() if parse_label(label).name != "valid"}
+        columns["valid"] = np.broadcast_to(valid, size)
     if np.any(replaced):
-        columns["replaced"] = np.broadcast_to(replaced, size)
-    return from_labelled(columns, format=format, needs_units=True, **info)
+        columns = columns | {"replaced": np.broadcast_to(replaced, size)}
+    return Labelled(columns, format=format, needs_units=True, **info)
 
 
 def pop(columns: Table, *names: str) -> np.ndarray | None:
     """Take out the first column with one of these names, whatever its case and unit."""
     for label in columns:
-        if label.partition("[")[0].strip().lower() in names:
+        if parse_label(label).stem.lower() in names:
             return columns.pop(label)
     return None

@@ -1,12 +1,13 @@
 """PIVlab's text export and its MATLAB files."""
 
+import re
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
-import meshio
 import numpy as np
 
-from flowmend.converters import piv, tables, text
+from flowmend.converters import notes, piv, tables, text
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
 
@@ -15,26 +16,29 @@ MEASURED, FILLED_IN = (1, 3), 2
 VERSIONS = ("_filtered", "_filt", "_original", "")
 
 
-def read_text(lines: list[str]) -> meshio.Mesh:
-    named = [line.replace("Vector type", "vectortype") for line in lines[:10]] + lines[10:]
+def read_text(lines: list[str]) -> Labelled:
+    named = [re.sub("(?i)vector type", "vectortype", line) for line in lines[:10]] + lines[10:]
     if header := tables.find_header(named):
-        columns = tables.read_columns(named, header)
+        columns, start = tables.read_columns(named, header), header.line
     else:
-        start = next((i for i, line in enumerate(lines) if text.NUMBER.match(line)), 0)
+        start = text.first_numbers(lines)
         rows = text.numbers(lines, start, text.separator_of(lines[start]))
         columns = dict(zip("xyuv", rows.T, strict=False))
         if rows.shape[1] > 4 and np.isin(rows[:, 4], (0, 1, 2, 3)).all() and rows[:, 4].any():
             columns["vectortype"] = rows[:, 4]
     kinds = piv.pop(columns, "vectortype")
-    return _vectors("pivlab-txt", dict(list(columns.items())[:4]), kinds)
+    found = vectors("pivlab-txt", columns, kinds)
+    found.info["units"] = notes.units_in(lines[:start])
+    return found
 
 
-def read_matlab(path: Path) -> Iterator[meshio.Mesh]:
-    from scipy.io import loadmat
+def wrote(variables: dict[str, Any]) -> bool:
+    """Whether a MATLAB file is PIVlab's."""
+    own = any(re.match("typevector|u_original|u_filt|resultslist", name) for name in variables)
+    return own or all(k in variables and variables[k].dtype == object for k in "xyuv")
 
-    with path.open("rb") as file:
-        variables = loadmat(file)
 
+def read_matlab(variables: dict[str, Any]) -> Iterator[Labelled]:
     def frames(name: str) -> list[np.ndarray]:
         value = variables.get(name, np.empty(0, object))
         return list(value.ravel()) if value.dtype == object else [value]
@@ -57,10 +61,10 @@ def read_matlab(path: Path) -> Iterator[meshio.Mesh]:
         kinds = frames(f"typevector{filled[0]}")
         labels = (f"x [{length}]", f"y [{length}]", f"u [{speed}]", f"v [{speed}]")
         columns = {label: array.ravel() for label, array in zip(labels, (x, y, u, v), strict=True)}
-        yield _vectors("pivlab-mat", columns, kinds[i].ravel() if kinds else None)
+        yield vectors("pivlab-mat", columns, kinds[i].ravel() if kinds else None)
 
 
-def _vectors(format: str, columns: Table, kinds: np.ndarray | None) -> meshio.Mesh:
+def vectors(format: str, columns: Table, kinds: np.ndarray | None) -> Labelled:
     if kinds is None:
         return piv.vectors(format, columns)
     return piv.vectors(format, columns, np.isin(kinds, MEASURED), kinds == FILLED_IN)

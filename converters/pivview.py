@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-import meshio
 import numpy as np
 
 from flowmend.converters import piv
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.tecplot import Zone
 from flowmend.errors import InputError
 
@@ -14,7 +14,7 @@ MEASURED, INTERPOLATED = (3, 4), 5  # in text
 ACTIVE, UNUSABLE, FILTERED, FILLED_IN, OTHER_PEAK = 1, 2 | 4 | 8, 16, 32, 64  # bits, in NetCDF
 
 
-def read_zone(zone: Zone) -> meshio.Mesh:
+def read_zone(zone: Zone) -> Labelled:
     units = dict(re.findall(r"var\s*\d+:\s*'(\w+)'.*\[(.*)\]", zone.header))
     columns = {f"{k} [{units[k]}]" if k in units else k: c for k, c in zone.columns.items()}
     flag = piv.pop(columns, "flag")
@@ -23,7 +23,7 @@ def read_zone(zone: Zone) -> meshio.Mesh:
     return piv.vectors("pivview-dat", columns, np.isin(flag, MEASURED), flag == INTERPOLATED)
 
 
-def read_netcdf(path: Path) -> meshio.Mesh:
+def read_netcdf(path: Path) -> Labelled:
     from scipy.io import netcdf_file
 
     with netcdf_file(path, mmap=False) as file:

@@ -1,6 +1,7 @@
 """Many files as one input: a time series, its average, or the parts of one flow."""
 
 import glob
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,8 @@ from pathlib import Path
 import meshio
 import numpy as np
 
-from flowmend.converters import davis
-from flowmend.converters.formats import blaming, frames, is_nektar_folder
+from flowmend.converters import davis, numbering
+from flowmend.converters.formats import blaming, frames, is_one_input
 from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, with_table
 from flowmend.converters.names import COMPONENTS
 from flowmend.converters.units import standardise
@@ -22,7 +23,9 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 SUFFIXES = (
     *(".vec", ".v3d", ".vc7", ".dat", ".txt", ".csv", ".tec", ".nc", ".mat", ".chk", ".fld"),
     *(".vtu", ".vti", ".vtp", ".vtk", ".vtr", ".vts", ".pvtu"),
+    *(".tsv", ".gz", ".xlsx", ".npz", ".h5", ".hdf5", ".raw", ".xy"),
 )
+DERIVED = re.compile(r"(?i)mean|avg|average|std|rms|wall")  # in the name of what is no snapshot
 UNCORRELATED = 0.7  # mean squared step between frames, over twice the variance
 
 
@@ -32,19 +35,13 @@ def as_paths(paths: Paths | None) -> list[Path]:
     ]
 
 
-def natural_order(path: Path) -> list[tuple[str, int]]:
-    return [
-        (word, int(number or -1)) for word, number in re.findall(r"(\D*)(\d*)", str(path).lower())
-    ]
-
-
 def expand(paths: Paths) -> list[Path]:
     """The files that a list of files, folders and patterns means, in natural order."""
     files: list[Path] = []
     for path in as_paths(paths):
-        if path.is_dir() and not is_nektar_folder(path):
+        if path.is_dir() and not is_one_input(path):
             inside = [
-                p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] != "."
+                p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] not in ".~"
             ]
             kinds = sorted({p.suffix.lower() for p in inside})
             if len(kinds) != 1:
@@ -57,7 +54,7 @@ def expand(paths: Paths) -> list[Path]:
             files += [path] if path.exists() else list(map(Path, glob.glob(str(path)))) or [path]
     if not files:
         raise InputError("No file is given. Name at least one.")
-    return sorted(dict.fromkeys(files), key=natural_order)
+    return sorted(dict.fromkeys(files), key=numbering.natural_order)
 
 
 def snapshots(
@@ -67,22 +64,51 @@ def snapshots(
     if any(map(davis.is_deviation, files)):
         yield _mean_and_deviation(files, reading)
         return
-    stream = (mesh for path in files for mesh in _standard_frames(path, meshes, reading, as_listed))
+    if reading.average or reading.frame_interval:
+        _require_only_snapshots(files)
+    streams = (_standard_frames(path, meshes, reading, as_listed) for path in files)
     if reading.average:
-        yield average(chain.from_iterable(map(by_time, stream)))
-        return
-    for index, mesh in enumerate(stream):
-        if reading.frame_interval:
-            if "time" in mesh.info or "t" in mesh.point_data:
-                raise InputError("The data state their own times. Leave the frame interval out.")
-            mesh.info["time"] = index * reading.frame_interval
-        yield mesh
+        yield average(frame for stream in streams for mesh in stream for frame in by_time(mesh))
+    elif reading.frame_interval:
+        index = itertools.count()
+        for number, (step, stream) in enumerate(zip(numbering.steps(files), streams, strict=True)):
+            for mesh in stream:
+                if "time" in mesh.info or "t" in mesh.point_data:
+                    raise InputError(
+                        "The data state their own times. Leave the frame interval out."
+                    )
+                mesh.info["time"] = (next(index) + step - number) * reading.frame_interval
+                yield mesh
+    else:
+        yield from chain.from_iterable(streams)
+
+
+def _require_only_snapshots(files: Sequence[Path]) -> None:
+    derived = [path for path in files if DERIVED.search(path.stem)]
+    if 0 < len(derived) < len(files):
+        raise InputError(
+            f"By its name, {derived[0]} is no snapshot like the others. Move it elsewhere, or "
+            "name the snapshots with a pattern such as 'B*.csv'."
+        )
+
+
+def _name(mesh: meshio.Mesh) -> str:
+    return str(mesh.info.get("file", "a snapshot"))
+
+
+def _require_alike(mesh: meshio.Mesh, first: meshio.Mesh) -> None:
+    means = [own for own in (mesh, first) if "uu" in own.point_data]
+    if len(means) == 1:
+        raise InputError(
+            f"{_name(means[0])} has stresses, so it is a mean among snapshots. Move it "
+            "elsewhere, or name the snapshots with a pattern such as 'B*.csv'."
+        )
 
 
 def _standard_frames(
     path: Path, meshes: Sequence[Path], reading: Reading, as_listed: bool = False
 ) -> Iterator[meshio.Mesh]:
-    for mesh in frames(path, meshes, reading.velocity):
+    for mesh in frames(path, meshes, reading):
         with blaming(path):
             standard = standardise(mesh, reading)
         standard.info["file"] = path
@@ -125,7 +151,7 @@ def _same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> bool:
 def _require_same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> None:
     if not _same_points(mesh, first) or mesh.info["units"] != first.info["units"]:
         raise InputError(
-            f"{mesh.info['file']} has other points or units than {first.info['file']}. "
+            f"{_name(mesh)} has other points or units than {_name(first)}. "
             "Only snapshots of one grid can be averaged: leave it out."
         )
 
@@ -136,12 +162,13 @@ def average(stream: Iterator[meshio.Mesh]) -> meshio.Mesh:
     table = table_of(first)
     components = [c for c in COMPONENTS if c in table]
     if not components:
-        raise InputError(f"{first.info['file']} has no velocity to average.")
+        raise InputError(f"{_name(first)} has no velocity to average.")
     names, size = [*components, *(["p"] if "p" in table else [])], len(first.points)
     count, mean = np.zeros(size), {name: np.zeros(size) for name in names}
     products = {a + b: np.zeros(size) for a, b in combinations_with_replacement(components, 2)}
     for mesh in chain([first], stream):
         _require_same_points(mesh, first)
+        _require_alike(mesh, first)
         sample = table_of(mesh)
         values = {name: sample.get(name, np.full(size, np.nan)) for name in names}
         valid = np.isfinite([values[c] for c in components]).all(0)
@@ -173,6 +200,8 @@ def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mes
     repeated = all(_same_points(part, first) for part in parts)
     if any(part.info["units"] != first.info["units"] for part in parts):
         raise InputError("The files state different units, or only some state them. Use one set.")
+    for part in parts if repeated else ():
+        _require_alike(part, first)
     if repeated and for_training:
         _require_correlated(parts)
     if not all(timed) and (any(timed) or _same_points(parts[1], first)):

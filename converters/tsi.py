@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-import meshio
 import numpy as np
 
 from flowmend.converters import piv
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.tecplot import Zone
 
 SENTINEL = 9e9
@@ -16,7 +16,7 @@ def recognises(zone: Zone) -> bool:
     return any(label.strip().lower() == "chc" for label in zone.columns)
 
 
-def read(zone: Zone) -> meshio.Mesh:
+def read(zone: Zone) -> Labelled:
     columns = {label: np.where(abs(c) > SENTINEL, np.nan, c) for label, c in zone.columns.items()}
     choice = np.asarray(piv.pop(columns, "chc"))
     stated: dict[str, Any] = {}

@@ -1,7 +1,8 @@
 """VTK's formats, through VTK itself: meshio loses cells of a file in several pieces."""
 
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,21 +22,27 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkUnstruc
 from vtkmodules.vtkFiltersCore import vtkAppendFilter, vtkCellCenters
 from vtkmodules.vtkIOLegacy import vtkDataSetReader
 
-from flowmend.converters.meshes import check_size, from_labelled, split_arrays
-from flowmend.converters.names import parse_label
+from flowmend.converters import limits, notes
+from flowmend.converters.choosing import LIKE_VELOCITY, choices, vectors
+from flowmend.converters.labelled import Labelled
+from flowmend.converters.meshes import check_size, split_arrays
+from flowmend.converters.names import AXES, parse_label, with_unit
 from flowmend.errors import InputError
+from flowmend.settings import Reading
 
 XML_READERS = {
     "UnstructuredGrid", "PolyData", "ImageData", "RectilinearGrid", "StructuredGrid",
     "PUnstructuredGrid", "PPolyData", "PImageData", "PRectilinearGrid", "PStructuredGrid",
 }  # fmt: skip
 GHOSTS, HIDDEN = "vtkGhostType", 2
-PIXEL, QUAD, POLY_LINE = 8, 9, 4
+PIXEL, VOXEL, POLY_LINE = 8, 11, 4
 NOTES = {"TimeValue": "time", "viscosity": "viscosity"}
+UNITS = {"length_unit": "x", "velocity_unit": "u", "pressure_unit": "p"}
+AXIS_LABELS = "axis_labels"  # from the plugin: the table's columns that the points were made of
 
 
 @contextmanager
-def _failures_raised() -> Iterator[None]:
+def failures_raised() -> Iterator[None]:
     """VTK prints its errors and carries on with empty or partial data."""
     log, before = vtkStringOutputWindow(), vtkOutputWindow.GetInstance()
     vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
@@ -51,6 +58,7 @@ def _failures_raised() -> Iterator[None]:
 
 def load(path: Path, kind: str) -> list[Any]:
     """The data sets in a file. `kind` is the type of a VTK XML file, or "legacy"."""
+    limits.check_vtk(path)
     if kind == "legacy":
         reader = vtkDataSetReader()
         for what in ("Scalars", "Vectors", "Tensors", "Fields"):
@@ -67,7 +75,7 @@ def load(path: Path, kind: str) -> list[Any]:
     else:
         raise InputError(f"It holds a VTK {kind}, which has no points. Save it as .vtu.")
     reader.SetFileName(str(path))
-    with _failures_raised():
+    with failures_raised():
         reader.Update()
     data = reader.GetOutputDataObject(0)
     blocks = [data] if data is not None and data.IsA("vtkDataSet") else list(data or ())
@@ -76,36 +84,55 @@ def load(path: Path, kind: str) -> list[Any]:
     return blocks
 
 
-def read(path: Path, kind: str, velocity: str | None = None) -> meshio.Mesh:
-    blocks = load(path, kind)
-    blocks = [block for block in blocks if _has_velocity(block, velocity)] or blocks
-    on_cells = not _names_velocity(blocks[0].GetPointData(), velocity) and _has_velocity(
-        blocks[0], velocity
-    )
+def read(path: Path, kind: str, reading: Reading) -> Labelled:
+    found = labelled(load(path, kind), reading)
+    if kind == "legacy":
+        with path.open("rb") as file:
+            title = file.read(512).decode(errors="replace").splitlines()[1]
+        found.info["units"] |= notes.units_in([title])
+        if speed := re.search(r"PIVlab \[((\w+)/\w+)\]", title):
+            found.info["units"] |= {"x": speed[2], "u": speed[1]}
+    return found
+
+
+def labelled(blocks: list[Any], reading: Reading) -> Labelled:
+    blocks = [block for block in blocks if _has_velocity(block, reading)] or blocks
+    has_velocity = _has_velocity(blocks[0], reading)
+    on_cells = has_velocity and not _names_velocity(blocks[0].GetPointData(), reading)
     grid = _joined([_centres(block) for block in blocks] if on_cells else blocks)
-    if not _names_velocity(grid.GetPointData(), velocity) and _has_velocity(blocks[0], velocity):
+    if has_velocity and not _names_velocity(grid.GetPointData(), reading):
         raise InputError("Its blocks name the velocity differently. Extract one, or rename them.")
     arrays = _arrays(grid.GetPointData())
-    ghosts = arrays.pop(GHOSTS, 0)
-    columns = split_arrays(arrays)
-    masks = [label for label in columns if parse_label(label).name == "valid"]
-    valid = np.all([columns.pop(label) > 0 for label in masks], axis=0) & (ghosts == 0)
-    columns = {k: c for k, c in columns.items() if parse_label(k).name not in ("x", "y", "z")}
-    columns |= dict(zip("xyz", vtk_to_numpy(grid.GetPoints().GetData()).T, strict=True))
-    columns["valid"] = np.broadcast_to(valid, grid.GetNumberOfPoints())
-    cells = [] if on_cells else _cells(grid)
-    return from_labelled(columns, cells, velocity, format="vtk", **_notes(blocks[0]))
+    masks = [arrays.pop(label) > 0 for label in list(arrays) if parse_label(label).name == "valid"]
+    masks += [arrays.pop(GHOSTS) == 0] if GHOSTS in arrays else []
+    arrays |= {"valid": np.all(masks, axis=0)} if masks else {}
+    points, cells = vtk_to_numpy(grid.GetPoints().GetData()), [] if on_cells else _cells(grid)
+    axes = _axis_labels(blocks[0])
+    return Labelled.of_arrays(points, arrays, cells, axes, format="vtk", **_notes(blocks[0]))
 
 
-def _names_velocity(attributes: Any, velocity: str | None) -> bool:
+def _axis_labels(block: Any) -> list[str]:
+    """Whatever those columns were called, they are x, y and z now; their units still hold."""
+    stated, labels = block.GetFieldData().GetAbstractArray(AXIS_LABELS), list(AXES)
+    for i in range(stated.GetNumberOfValues() if stated else 0):
+        said = parse_label(stated.GetValue(i))
+        axis = AXES[i].upper() if said.stem.isupper() else AXES[i]
+        labels[i] = with_unit(axis, said.unit)
+    return labels
+
+
+def _names_velocity(attributes: Any, reading: Reading) -> bool:
     labels = split_arrays({name: array[:1] for name, array in _arrays(attributes).items()})
-    if velocity:
-        return any(label.split(":")[0] == velocity.split(",")[0].strip() for label in labels)
-    return any(parse_label(label).name in ("u", "v", "rhou") for label in labels)
+    with suppress(InputError):
+        if "u" in choices([*AXES, *labels], reading):
+            return True
+        named = any(parse_label(label).name in ("u", "v", "rhou") for label in labels)
+        return named or any(map(LIKE_VELOCITY.fullmatch, vectors(labels)))
+    return False
 
 
-def _has_velocity(block: Any, velocity: str | None) -> bool:
-    return any(_names_velocity(a, velocity) for a in (block.GetPointData(), block.GetCellData()))
+def _has_velocity(block: Any, reading: Reading) -> bool:
+    return any(_names_velocity(a, reading) for a in (block.GetPointData(), block.GetCellData()))
 
 
 def _centres(block: Any) -> Any:
@@ -140,14 +167,11 @@ def _arrays(attributes: Any) -> dict[str, np.ndarray]:
 def _notes(block: Any) -> dict[str, Any]:
     fields = block.GetFieldData()
     numbers = _arrays(fields)
-    notes: dict[str, Any] = {
+    noted: dict[str, Any] = {
         NOTES[k]: float(numbers[k].flat[0]) for k in NOTES if len(numbers.get(k, ()))
     }
-    units = {
-        "x": fields.GetAbstractArray("length_unit"),
-        "u": fields.GetAbstractArray("velocity_unit"),
-    }
-    return notes | {"units": {name: unit.GetValue(0) for name, unit in units.items() if unit}}
+    units = {name: fields.GetAbstractArray(label) for label, name in UNITS.items()}
+    return noted | {"units": {name: unit.GetValue(0) for name, unit in units.items() if unit}}
 
 
 def _cells(grid: Any) -> list[meshio.CellBlock]:
@@ -162,6 +186,8 @@ def _cells(grid: Any) -> list[meshio.CellBlock]:
             rows = corners[offsets[:-1][(types == kind) & (sizes == size), None] + np.arange(size)]
             if kind == PIXEL:
                 blocks.append(meshio.CellBlock("quad", rows[:, [0, 1, 3, 2]]))
+            elif kind == VOXEL:
+                blocks.append(meshio.CellBlock("hexahedron", rows[:, [0, 1, 3, 2, 4, 5, 7, 6]]))
             elif kind == POLY_LINE:
                 pairs = np.stack([rows[:, :-1], rows[:, 1:]], -1).reshape(-1, 2)
                 blocks.append(meshio.CellBlock("line", pairs))
@@ -213,7 +239,7 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
     for label, name in NOTES.items():
         if mesh.info.get(name) is not None:
             _add(data.GetFieldData(), label, np.array([mesh.info[name]], float))
-    for label, name in (("length_unit", "x"), ("velocity_unit", "u")):
+    for label, name in UNITS.items():
         if unit := mesh.info.get("units", {}).get(name):
             note = vtkStringArray()
             note.SetName(label)
@@ -222,7 +248,7 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
     writer.SetInputData(data)
     writer.SetFileName(str(path))
     writer.SetCompressorTypeToLZ4()
-    with _failures_raised():
+    with failures_raised():
         writer.Write()
 
 

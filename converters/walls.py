@@ -17,7 +17,9 @@ def outlines(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray
     points = np.column_stack([table["x"], table["y"]])
     lines = [block.data[:, :2] for block in cells if block.type.startswith("line")]
     if lines:
-        return _chains(points, np.concatenate(lines))
+        edges = np.concatenate(lines)
+        owners = np.nan_to_num(table.get("body", np.zeros(len(points))))[edges[:, 0]]
+        return [c for own in dict.fromkeys(owners) for c in _chains(points, edges[owners == own])]
     if rims := _rims(points, cells):
         # Cells without holes draw the bodies themselves, as a disk does.
         return _inner(rims) or [shapely.get_coordinates(rim) for rim in rims]
@@ -51,10 +53,11 @@ def _merged(points: np.ndarray) -> np.ndarray:
 
 def _chains(points: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
     edges = np.unique(np.sort(_merged(points)[edges]), axis=0)
-    segments = shapely.multilinestrings(points[edges[edges[:, 0] != edges[:, 1]]])
-    return [
-        shapely.get_coordinates(line) for line in shapely.get_parts(shapely.line_merge(segments))
-    ]
+    segments = shapely.linestrings(points[edges[edges[:, 0] != edges[:, 1]]])
+    lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(segments)))
+    order = {tuple(points[i]): i for i in np.unique(edges)}  # the walls' conditions follow it
+    found = [shapely.get_coordinates(line) for line in lines]
+    return sorted(found, key=lambda line: min(order[tuple(point)] for point in line))
 
 
 def _rims(points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> list[shapely.Polygon]:

@@ -1,7 +1,6 @@
 """Write meshes, in the format that the file's suffix names. A file appears whole or not at all."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -10,41 +9,39 @@ from xml.etree import ElementTree
 import meshio
 import numpy as np
 
-from flowmend.converters import nektar_text, tables, tecplot, xdmf
+from flowmend.converters import nektar_text, netcdf, tables, targets, tecplot, xdmf
+from flowmend.converters.formats import members
 from flowmend.converters.meshes import Table, as_grid, table_of
-from flowmend.converters.names import AXES, COMPONENTS
+from flowmend.converters.names import AXES, COMPONENTS, ERRORS, STRESSES, with_unit
+from flowmend.converters.scratch import scratch_in
 from flowmend.converters.series import by_time, join
 from flowmend.errors import InputError
 
-SUFFIXES = (".vtu", ".vti", ".pvd", ".xdmf", ".xmf", ".dat", ".csv", ".pts")
+SUFFIXES = (".vtu", ".vti", ".pvd", ".xdmf", ".xmf", ".dat", ".csv", ".pts", ".nc")
 
 
 def check_target(path: Path, inputs: Sequence[Path] = ()) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"Cannot write {path}. End its name in one of {', '.join(SUFFIXES)}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Choose another name for the output.")
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise InputError(
-            f"{path} is an input and would be lost. Choose another name for the output."
-        )
+    targets.require_replaceable(path, (part for other in inputs for part in members(other)))
 
 
 def write(path: Path, frames: Iterable[meshio.Mesh], inputs: Sequence[Path] = ()) -> None:
     check_target(path, inputs)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".flowmend-", dir=path.parent) as name:
-        scratch = Path(name)
+    with scratch_in(path.parent, "output") as scratch:
         _write(scratch / path.name, iter(frames))
         made = sorted(
             (p.relative_to(scratch) for p in scratch.rglob("*") if p.is_file()),
             key=lambda p: -len(p.parts),
         )
+        sources = [part for other in inputs for part in members(other)]
         for file in made:
-            check_target(path.parent / file, inputs)
+            targets.require_replaceable(path.parent / file, sources)
         for file in made:
             (path.parent / file).parent.mkdir(exist_ok=True)
             os.replace(scratch / file, path.parent / file)
+    targets.note_written([path.parent / file for file in made])
 
 
 def _write(path: Path, frames: Iterator[meshio.Mesh]) -> None:
@@ -53,6 +50,9 @@ def _write(path: Path, frames: Iterator[meshio.Mesh]) -> None:
         _write_collection(path, _timed(frames))
     elif suffix in (".xdmf", ".xmf"):
         xdmf.write(path, [_self_explaining(mesh) for mesh in _timed(frames)])
+    elif suffix == ".nc":
+        timed = list(_timed(frames))
+        netcdf.write(path, [(_planar(table_of(mesh)), mesh) for mesh in timed], _units(timed[0]))
     elif suffix == ".dat":
         tecplot.write(path, ((_labelled(mesh), mesh) for mesh in frames))
     elif suffix == ".csv":
@@ -72,9 +72,8 @@ def _write_one(path: Path, mesh: meshio.Mesh) -> None:
 
     if not mesh.info["axes"]:
         raise InputError("The data have no positions, so they make no VTK file. Write .csv.")
-    (vtk_files.write_image if path.suffix.lower() == ".vti" else vtk_files.write_unstructured)(
-        path, mesh
-    )
+    image = path.suffix.lower() == ".vti"
+    (vtk_files.write_image if image else vtk_files.write_unstructured)(path, mesh)
 
 
 def _timed(frames: Iterator[meshio.Mesh]) -> Iterator[meshio.Mesh]:
@@ -113,25 +112,36 @@ def _planar(table: Table) -> Table:
     }
 
 
+def _units(mesh: meshio.Mesh) -> dict[str, str]:
+    """Of each column that has one."""
+    length, speed, pressure = (mesh.info.get("units", {}).get(name) for name in "xup")
+    units = dict.fromkeys(AXES, length) | dict.fromkeys(COMPONENTS, speed) | {"p": pressure}
+    if speed == "m/s":
+        units |= dict.fromkeys(ERRORS, speed) | dict.fromkeys(STRESSES, "m2/s2") | {"t": "s"}
+    return {name: unit for name, unit in units.items() if unit}
+
+
 def _unusual_units(mesh: meshio.Mesh) -> dict[str, str]:
-    units = mesh.info.get("units", {})
-    of_column = dict.fromkeys(AXES, units.get("x")) | dict.fromkeys(COMPONENTS, units.get("u"))
+    units = {name: unit for name, unit in _units(mesh).items() if name in (*AXES, *COMPONENTS, "p")}
     if {units.get("x"), units.get("u")} <= {None, "m", "m/s"}:
-        of_column = {}
-    return {name: unit for name, unit in (of_column | {"p": units.get("p")}).items() if unit}
+        return {name: unit for name, unit in units.items() if name == "p"}
+    return units
 
 
 def _labelled(mesh: meshio.Mesh) -> Table:
     """Plain names mean consistent units; any others go into the names."""
     units = _unusual_units(mesh)
-    return {f"{k} [{units[k]}]" if k in units else k: c for k, c in _planar(table_of(mesh)).items()}
+    return {with_unit(k, units.get(k)): c for k, c in _planar(table_of(mesh)).items()}
 
 
 def _self_explaining(mesh: meshio.Mesh) -> meshio.Mesh:
-    if units := _unusual_units(mesh):
+    units = _unusual_units(mesh)
+    pressure = with_unit("pressure", units.pop("p", None))
+    if units:
         listed = ", ".join(sorted(set(units.values())))
         raise InputError(
-            f"This format records no units, and the data's are {listed}. "
-            "Give the units and scales so that they become SI, or write .vtu, .dat or .csv."
+            f"This format records no units, and the data's are {listed}. Give the units and "
+            "scales so that they become SI, or write .vtu, .nc, .dat or .csv."
         )
-    return mesh
+    data = {pressure if name == "pressure" else name: a for name, a in mesh.point_data.items()}
+    return meshio.Mesh(mesh.points, mesh.cells, data, info=mesh.info)

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import meshio
 import numpy as np
 
-from flowmend.converters.meshes import from_labelled, split_arrays
+from flowmend.converters.labelled import Labelled
 from flowmend.errors import InputError
 
 
-def read(path: Path, velocity: str | None) -> Iterator[meshio.Mesh]:
+def read(path: Path) -> Iterator[Labelled]:
     def converted(
         points: np.ndarray,
         cells: list[meshio.CellBlock],
         data: dict[str, np.ndarray],
-        **info: float,
-    ) -> meshio.Mesh:
-        columns = dict(zip("xyz", points.T, strict=False)) | split_arrays(data)
+        **info: Any,
+    ) -> Labelled:
         cells = [block for block in cells if block.type != "vertex"]
-        return from_labelled(columns, cells, velocity, format="xdmf", **info)
+        return Labelled.of_arrays(points, data, cells, format="xdmf", **info)
 
     if b'"Temporal"' not in path.read_bytes():
         mesh = meshio.xdmf.read(path)

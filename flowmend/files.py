@@ -9,9 +9,11 @@ import meshio
 import numpy as np
 
 from flowmend.converters import writers
-from flowmend.converters.meshes import from_labelled, split_arrays
+from flowmend.converters.labelled import Labelled
+from flowmend.converters.meshes import split_arrays
 from flowmend.converters.series import Paths, as_paths, by_time, expand, join, snapshots
 from flowmend.converters.series import average as average_of
+from flowmend.converters.slabs import flattened
 from flowmend.converters.units import standardise
 from flowmend.errors import InputError
 from flowmend.settings import Reading, split_options
@@ -43,15 +45,13 @@ def mesh_of(
     if isinstance(source, meshio.Mesh) and isinstance(source.info, dict) and "axes" in source.info:
         found = source
     elif isinstance(source, meshio.Mesh):
-        columns = dict(zip("xyz", source.points.T, strict=False)) | split_arrays(source.point_data)
-        found = from_labelled(columns, source.cells, reading.velocity)
+        found = Labelled.of_arrays(source.points, source.point_data, source.cells).mesh(reading)
     elif isinstance(source, Mapping):
-        found = from_labelled(_columns(source), (), reading.velocity)
+        found = Labelled(_columns(source)).mesh(reading)
     else:
-        return join(
-            list(snapshots(expand(source), as_paths(mesh), reading, as_listed)), for_training
-        )
-    found = standardise(found, reading)
+        parts = snapshots(expand(source), as_paths(mesh), reading, as_listed)
+        return join(list(map(flattened, parts) if for_training else parts), for_training)
+    found = standardise(flattened(found) if for_training else found, reading)
     return average_of(by_time(found)) if reading.average else found
 
 

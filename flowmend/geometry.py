@@ -2,21 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
 import meshio
 import numpy as np
 
+from flowmend.backend.domain import forward_speed
 from flowmend.converters import walls
 from flowmend.converters.formats import blaming
+from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import table_of
 from flowmend.converters.series import Paths
+from flowmend.converters.slabs import flattened
 from flowmend.errors import InputError
 from flowmend.files import Source, files_of, mesh_of
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
 Walls: TypeAlias = Source | np.ndarray | Sequence[np.ndarray]
+
+
+class Outline(NamedTuple):
+    points: np.ndarray
+    given: bool = False  # by the user, not by the data
+    condition: str = "0"  # as the data state it
 
 
 @dataclass(frozen=True)
@@ -28,7 +39,12 @@ class Geometry:
 
     def read(self, source: Source, what: str, mesh: Paths | None = None) -> meshio.Mesh:
         reading = Reading(length_unit=self.settings.wall_unit, flip_y=self.reading.flip_y)
-        found = mesh_of(source, mesh, reading, as_listed=True)
+        try:
+            found = flattened(mesh_of(source, mesh, reading, as_listed=True), self.plane.axes[2])
+        except InputError as error:
+            message = str(error).replace("--length-unit", "--wall-unit")
+            renaming = f" Those options are for the data: in the {what}, rename the columns."
+            raise InputError(message + renaming * ("--columns" in message)) from error
         unit, data = found.info["units"].get("x"), self.field.info
         if unit == "px" and self.reading.pixel_scale:
             return mesh_of(found, None, Reading(pixel_scale=self.reading.pixel_scale))
@@ -44,23 +60,28 @@ class Geometry:
             )
         return found
 
-    def outlines(self, wall: Walls | None, mesh: Paths | None) -> list[np.ndarray]:
-        """Those given, and those that the data bring along, unless they lie beyond the bounds."""
+    def outlines(self, wall: Walls | None, mesh: Paths | None) -> list[Outline]:
+        """Those that the data bring along, unless they lie beyond the bounds, and those given."""
         implied = []
         if self.settings.holes_are_walls:
-            implied = walls.holes(self.plane.flatten(table_of(self.field)), self.field.cells)
+            holes = walls.holes(self.plane.flatten(table_of(self.field)), self.field.cells)
+            implied = list(map(Outline, holes))
         elif wall is None:
-            implied = self._lines(self._session_walls())
-        given = [self.read(source, "walls", mesh) for source in _sources(wall)]
-        return [*filter(self._reaches_bounds, implied), *self._lines(given)]
+            implied = [*map(Outline, self._lines(self._session_walls())), *self._patches()]
+        given = self._lines([self.read(source, "walls", mesh) for source in _sources(wall)])
+        return [*filter(self._reaches_bounds, implied), *(Outline(line, True) for line in given)]
 
     def _lines(self, meshes: list[meshio.Mesh]) -> list[np.ndarray]:
         found = (walls.outlines(self.plane.flatten(table_of(own)), own.cells) for own in meshes)
         return [line for lines in found for line in lines]
 
-    def _reaches_bounds(self, line: np.ndarray) -> bool:
-        bounds = np.array(self.settings.bounds or (-np.inf, np.inf) * 2)
+    def _reaches_bounds(self, outline: Outline) -> bool:
+        bounds, line = np.array(self.settings.bounds or (-np.inf, np.inf) * 2), outline.points
         return bool((line.max(0) >= bounds[::2]).all() and (line.min(0) <= bounds[1::2]).all())
+
+    def _standard(self, found: Labelled) -> meshio.Mesh:
+        reading = replace(self.reading, average=False, velocity=None, columns=None)
+        return flattened(mesh_of(found.mesh(reading), None, reading), self.plane.axes[2])
 
     def _session_walls(self) -> list[meshio.Mesh]:
         if "source" not in self.field.info:
@@ -69,17 +90,43 @@ class Geometry:
 
         path, meshes = self.field.info["source"]
         with blaming(path):
-            found = nektar.walls(path, meshes)
-        reading = replace(self.reading, average=False, velocity=None)
-        return [mesh_of(own, None, reading) for own in found]
+            return list(map(self._standard, nektar.walls(path, meshes)))
+
+    def _patches(self) -> list[Outline]:
+        if "case" not in self.field.info:
+            return []
+        from flowmend.converters import openfoam
+
+        with blaming(self.field.info["case"]):
+            patches = openfoam.walls(self.field.info["case"])
+        signs = [1, -1 if self.reading.flip_y else 1, 1]
+        in_plane = ["xyz".index(axis) for axis in self.plane.axes[:2]]
+        found = []
+        for velocity, faces in patches.items():
+            for line in self._lines([self._standard(faces)]):
+                own = None if velocity is None else np.multiply(velocity, signs)[in_plane]
+                condition = "slip" if own is None else f"{forward_speed(line, own):.9g}"
+                found.append(Outline(line, condition=condition))
+        return found
 
 
 def _sources(wall: Any) -> list[Source]:
+    """In the order given, since the walls' conditions follow it."""
     if wall is None:
         return []
     listed = isinstance(wall, list | tuple)
     if isinstance(wall, np.ndarray) or (listed and wall and np.ndim(wall[0]) == 1):
         wall, listed = [wall], True
-    if listed and all(np.ndim(line) == 2 for line in wall):
-        return [dict(zip("xy", np.transpose(line), strict=False)) for line in wall]
-    return [*files_of(wall)] or [wall]
+    sources: list[Source] = []
+    for own in wall if listed else [wall]:
+        if isinstance(own, str | PathLike):
+            sources += [path for path in files_of(own) if path not in sources]
+        else:
+            sources += [dict(zip("xy", np.transpose(own), strict=False)) if np.ndim(own) else own]
+    return sources
+
+
+def files_among(*sources: Any) -> list[Path]:
+    """Of data, meshes, walls and taps, the ones that are files."""
+    listed = (own for s in sources for own in (s if isinstance(s, list | tuple) else [s]))
+    return [path for own in listed if isinstance(own, str | PathLike) for path in files_of(own)]

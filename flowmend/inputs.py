@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from flowmend.backend.coverage import require_walls_used
 from flowmend.backend.problem import Problem, pose
 from flowmend.converters.meshes import Table, table_of
 from flowmend.converters.series import Paths
-from flowmend.converters.units import require_consistent
+from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent
 from flowmend.errors import InputError
 from flowmend.files import Source, mesh_of
 from flowmend.geometry import Geometry, Walls
@@ -38,13 +39,17 @@ def prepare(
             f"The density varies from {np.nanmin(rho):.4g} to {np.nanmax(rho):.4g}, "
             "and Flowmend's equations are incompressible. Use data of constant density."
         )
-    if "rho" in probes and "p" in probes and "p" not in field.info["units"]:
+    if "p" in probes and settings.pressure_unit in ("Pa", "Cp"):  # and not a speed squared
+        probes["p"] = probes["p"] / field.info.get("pressure_scaled", 1.0)
+    elif "rho" in probes and "p" in probes and "p" not in field.info["units"]:
         probes["p"] = probes["p"] / probes["rho"]
     if settings.viscosity is None and "viscosity" not in settings.identify:
         settings = replace(settings, viscosity=field.info.get("viscosity"))
 
     geometry = Geometry(field, plane, settings, reading)
     outlines = geometry.outlines(wall, mesh)
+    if not settings.wall_conditions and any(own.condition != "0" for own in outlines):
+        settings = replace(settings, wall_conditions=" ".join(own.condition for own in outlines))
     taps = None
     if pressure is not None:
         tap_mesh = geometry.read(pressure, "pressure taps")
@@ -55,7 +60,10 @@ def prepare(
     elif "p" in probes and _uses_pressure(probes, settings):
         settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
         probes["p"] = probes["p"] * pressure_factor(settings)
-    return pose(plane.flatten(probes), outlines, taps, settings), plane
+    problem = pose(plane.flatten(probes), [own.points for own in outlines], taps, settings)
+    given = {number: own.points for number, own in enumerate(outlines) if own.given}
+    require_walls_used(problem.domain, given, cropped=bool(settings.bounds))
+    return problem, plane
 
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:
@@ -66,9 +74,12 @@ def _uses_pressure(probes: Table, settings: Settings) -> bool:
 def _with_pressure_unit(settings: Settings, table: Table, stated: str | None) -> Settings:
     if "p" not in table and "Cp" not in table:
         raise InputError(f"The pressure taps have no column p or Cp, only {', '.join(table)}.")
-    units = {None: "auto", "pa": "Pa", "m2/s2": "kinematic", "m^2/s^2": "kinematic"}
+    units = {None: "auto", PASCAL: "Pa", KINEMATIC: "kinematic"}
     if stated not in units:
-        raise InputError(f"The pressure is in {stated}. Give it in Pa, as Cp, or over the density.")
+        raise InputError(
+            f"The pressure is in {stated!r}, which Flowmend cannot convert. Give it in a unit such "
+            "as Pa, as Cp, or over the density; or leave it out of the data (--columns p=)."
+        )
     own, given = "Cp" if "p" not in table else units[stated], settings.pressure_unit
     if "auto" not in (own, given) and own != given:
         raise InputError(f"The pressure's column says {own}, but the pressure unit is {given}.")

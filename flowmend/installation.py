@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 from xml.sax.saxutils import escape
@@ -12,6 +14,7 @@ from flowmend.errors import SetupError
 from flowmend.launch import ENTRY, PLUGIN, find_program
 from flowmend.paraview_plugin.child import interpreter_file
 
+Changes = dict[str, dict[str, str | None]]
 ASK_PARAVIEW = """
 import json, site
 from paraview.servermanager import vtkSMProxyManager as manager
@@ -45,8 +48,13 @@ def install() -> str:
     contents = {
         interpreter_file(): sys.executable,
         startup: line,
-        settings: _with_plugin(_without_plugin(settings)),
+        settings: _with_plugin(LISTED.sub("", _read(settings) or "")),
     }
+    changes = _changes()
+    for path, text in contents.items():
+        before = _original(path, changes, settings) if str(path) in changes else _read(path)
+        changes[str(path)] = {"before": before, "after": text}
+    _replace(_journal(), json.dumps(changes))
     for path, text in contents.items():
         _replace(path, text)
     return (
@@ -59,28 +67,50 @@ def install() -> str:
 
 def uninstall() -> str:
     startup, settings = _places()
-    done = [f"Removed {path}." for path in (interpreter_file(), startup) if path.exists()]
-    interpreter_file().unlink(missing_ok=True)
-    startup.unlink(missing_ok=True)
-    if settings.exists() and (text := _without_plugin(settings)) != _read(settings):
-        _replace(settings, text)
-        done.append(f"Took the plugin out of {settings}.")
+    changes, done = _changes(), []
+    for path in (interpreter_file(), startup, settings):
+        if (original := _original(path, changes, settings)) != _read(path):
+            _replace(path, original)
+            done.append(f"{'Removed' if original is None else 'Restored'} {path}.")
+    _replace(_journal(), None)
     return "\n".join(done) or "The plugin was not installed."
 
 
-def _read(path: Path) -> str:
-    return path.read_text("utf-8", "surrogateescape") if path.exists() else ""
+def _journal() -> Path:
+    return interpreter_file().with_name("installed.json")
 
 
-def _replace(path: Path, text: str) -> None:
+def _changes() -> Changes:
+    """Each file's text before and after the installation."""
+    with suppress(ValueError):
+        return dict(json.loads(_read(_journal()) or ""))
+    return {}
+
+
+def _original(path: Path, changes: Changes, settings: Path) -> str | None:
+    """What the file would hold had the plugin not been installed. Later changes stay."""
+    text, change = _read(path), changes.get(str(path))
+    if change and text == change["after"]:
+        return change["before"]
+    return LISTED.sub("", text) if text is not None and path == settings else None
+
+
+def _read(path: Path) -> str | None:
+    return path.read_bytes().decode("utf-8", "surrogateescape") if path.exists() else None
+
+
+def _replace(path: Path, text: str | None) -> None:
+    """A link stays a link, and a file keeps its permissions."""
+    if text is None:
+        path.unlink(missing_ok=True)
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(text, "utf-8", "surrogateescape")
+    draft.write_bytes(text.encode("utf-8", "surrogateescape"))
+    if path.exists():
+        shutil.copymode(path, draft)
     draft.replace(path)
-
-
-def _without_plugin(settings: Path) -> str:
-    return LISTED.sub("", _read(settings))
 
 
 def _with_plugin(text: str) -> str:
@@ -94,5 +124,6 @@ def _with_plugin(text: str) -> str:
     if found := re.search(rf"^{re.escape(key)}.*(?=</Plugins>)", text, re.MULTILINE):
         return text[: found.end()] + plugin + text[found.end() :]
     text = re.sub(rf"^{re.escape(key)}.*\n?", "", text, flags=re.MULTILINE)  # a list with no plugin
-    before, _, after = text.partition("[PluginsList]\n")
-    return f'{before}\n[PluginsList]\n{key}"<Plugins>{plugin}</Plugins>"\n{after}'
+    end = "\r\n" if "\r\n" in text else "\n"
+    before, _, after = text.partition(f"[PluginsList]{end}")
+    return f'{before}{end}[PluginsList]{end}{key}"<Plugins>{plugin}</Plugins>"{end}{after}'

@@ -6,14 +6,14 @@ ParaView's own Python reads this module: keep it to the standard library of Pyth
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 from flowmend.errors import InputError
 
-LENGTH_UNITS = ("m", "cm", "mm", "um", "in", "px")
-SPEED_UNITS = ("m/s", "cm/s", "mm/s", "um/s", "in/s", "px/s", "px/frame", "m/frame", "mm/frame")
+LENGTH_UNITS = ("m", "cm", "mm", "um", "in", "ft", "px")
+SPEED_UNITS = (*(f"{unit}/s" for unit in LENGTH_UNITS), "px/frame", "m/frame", "mm/frame")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ class Settings(_Checked):
     """What is reconstructed, and how."""
 
     viscosity: float | None = _setting(
-        None, "Kinematic viscosity, in the units of the data.", positive=True, basic=True
+        None,
+        "Kinematic viscosity: in m2/s if the data's units are stated or given, even as mm. "
+        "Otherwise in the data's own units, or 1/Re if they are dimensionless.",
+        positive=True,
+        basic=True,
     )
     model: str = _setting(
         "auto",
@@ -74,7 +78,10 @@ class Settings(_Checked):
         basic=True,
     )
     bounds: Sequence[float] | None = _setting(
-        None, "The box to reconstruct. Default: the probes' extent.", parts=("X0", "X1", "Y0", "Y1")
+        None,
+        "The box to reconstruct, in m if the data have units. "
+        "Default: the probes' extent, out to the walls just beside them.",
+        parts=("X0", "X1", "Y0", "Y1"),
     )
     time_range: Sequence[float] | None = _setting(
         None, "The times to reconstruct. Default: all.", parts=("T0", "T1")
@@ -243,6 +250,12 @@ class Reading(_Checked):
         kind=str,
         basic=True,
     )
+    columns: str | None = _setting(
+        None,
+        "Which column holds what, where the names do not settle it, as in y=Y2,t=T. "
+        "With nothing after the =, no column does.",
+        kind=str,
+    )
     length_unit: str | None = _setting(
         None, "Unit of the positions, if the file states none.", kind=str, choices=LENGTH_UNITS
     )
@@ -297,7 +310,7 @@ def _words(name: str) -> str:
 def _checked(name: str, value: Any) -> Any:
     option = OPTIONS[name]
     if option.several:
-        chosen = [value] if isinstance(value, str) else value
+        chosen = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         return tuple(sorted({_choice(name, choice) for choice in chosen}))
     if option.choices:
         return _choice(name, value)
@@ -309,7 +322,15 @@ def _checked(name: str, value: Any) -> Any:
         ):
             raise InputError(f"Give the {_words(name)} as {' '.join(option.parts)}, not {value!r}.")
         return tuple(_number(name, part) for part in value)
-    return option.kind(value) if option.kind in (bool, str) else _number(name, value)
+    if option.kind is bool:
+        if hasattr(value, "__len__") or value not in (0, 1):
+            raise InputError(f"Give {name} as true or false, without quotes, not {value!r}.")
+        return bool(value)
+    if option.kind is str:
+        if isinstance(value, bool) or not isinstance(value, (str, int, float)):
+            raise InputError(f"Give {name} as one text in quotes, not {value!r}. {option.help}")
+        return str(value)
+    return _number(name, value)
 
 
 def _choice(name: str, value: Any) -> str:
@@ -323,8 +344,8 @@ def _choice(name: str, value: Any) -> str:
 def _number(name: str, value: Any) -> float:
     option = OPTIONS[name]
     try:
-        number = float(value)
-    except (TypeError, ValueError):
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
         number = math.nan
     least = 1 if option.positive else 0
     if option.kind is int:

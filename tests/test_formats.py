@@ -108,10 +108,18 @@ def test_a_claimed_size_is_not_trusted(here):
         flowmend.read(save("huge.dat", "VARIABLES=x y u v\nZONE I=100000, J=100000\n0 0 1 1\n"))
 
 
-def test_cell_centred_tecplot_is_refused_plainly(here):
-    zone = "ZONE I=2, J=2, DATAPACKING=BLOCK, VARLOCATION=([1-2]=NODAL,[3,4]=CELLCENTERED)"
-    with pytest.raises(flowmend.InputError, match="cell-centred"):
-        flowmend.read(save("cells.dat", f"VARIABLES=x y u v\n{zone}\n0 1 0 1 0 0 1 1 5 6\n"))
+@pytest.mark.parametrize(
+    ("zone", "numbers", "centre"),
+    [
+        ("I=2, J=2, VARLOCATION=([1-2]=NODAL,[3,4]=CELLCENTERED)", "0 1 0 1 0 0 4 4 5 6", [0.5, 2]),
+        ("N=3, E=1, ZONETYPE=FEQUADRILATERAL, VARLOCATION=([3-4]=CELLCENTERED)", "0 3 0 0 0 6 5 6\n1 2 3 3", [1, 2]),
+    ],
+)  # fmt: skip
+def test_cell_centred_tecplot_stands_at_the_centres(here, zone, numbers, centre):
+    table = table_of(
+        flowmend.read(save("cells.dat", f"VARIABLES=x y u v\nZONE {zone}\n{numbers}\n"))
+    )
+    assert [table[name].item() for name in "xyuv"] == [*centre, 5, 6]
 
 
 def test_y_down_the_image_gives_the_same_vorticity_once_flipped(here):
@@ -176,7 +184,7 @@ def test_pivlab_frames_that_were_not_filtered(here):
     assert [found[key] for key in ("n_frames", "n_valid", "velocity_unit")] == [2, 11, "m/s"]
 
 
-@pytest.mark.parametrize("suffix", [".vti", ".vtu", ".pvd", ".xdmf", ".dat", ".csv"])
+@pytest.mark.parametrize("suffix", [".vti", ".vtu", ".pvd", ".xdmf", ".dat", ".csv", ".nc"])
 def test_what_is_written_reads_back(here, suffix):
     flowmend.convert(save("davis8.txt"), f"out{suffix}")
     before, after = (table_of(flowmend.read(name)) for name in ("davis8.txt", f"out{suffix}"))

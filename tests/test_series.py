@@ -26,7 +26,7 @@ def write_series(velocity, valid=1):
 
 
 @pytest.mark.parametrize("source", ["series", "series/frame*.csv"])
-@pytest.mark.parametrize("suffix", [".pvd", ".xdmf", ".dat", ".csv"])
+@pytest.mark.parametrize("suffix", [".pvd", ".xdmf", ".dat", ".csv", ".nc"])
 def test_a_series_is_in_natural_order_in_every_format(here, source, suffix):
     write_series([(0 * X + i, Y) for i in range(12)])
     flowmend.convert(source, f"out{suffix}", frame_interval=0.5)
@@ -76,3 +76,23 @@ def test_davis_mean_and_deviation_are_a_pair_and_not_two_snapshots(here):
     assert (table["u"][0], table["vv"][0], "uv" in table) == (10, 9, False)
     with pytest.raises(flowmend.InputError, match="standard deviation"):
         flowmend.read("Avg_Stdev/B00002.dat")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "numbers", "interval"),
+    [("t_{}", [-0.5, -0.25, 0, 0.25, 0.5, 1], 0.25), ("B{:04}", [1, 2, 3, 7, 8], 1), ("step-{}", [0, 50, 100, 200], 50)],
+)  # fmt: skip
+def test_a_series_keeps_its_true_order_and_gaps(here, pattern, numbers, interval):
+    for number in numbers:
+        write_csv(f"{pattern.format(number)}.csv", {"x": X, "y": Y, "u": 0 * X + number, "v": Y})
+    table = table_of(flowmend.read(here, frame_interval=interval))
+    assert table["t"] == pytest.approx(table["u"] - numbers[0])
+
+
+@pytest.mark.parametrize("name", ["mean.csv", "result.csv"])
+def test_a_mean_saved_among_its_snapshots_is_not_one_of_them(here, name):
+    write_series([(X + i, Y) for i in range(4)])
+    flowmend.convert("series", f"series/{name}", average=True)
+    with pytest.raises(flowmend.InputError, match=f"{name}.*pattern"):
+        flowmend.read("series", average=True)
+    assert table_of(flowmend.read("series/frame*", average=True))["uu"][0] == pytest.approx(5 / 3)

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import flowmend
 from flowmend.converters.meshes import table_of
-from flowmend.converters.names import parse_label
 from flowmend.converters.walls import outlines
 
 
@@ -62,22 +61,6 @@ def test_stated_units_become_si(here, header):
 
 
 @pytest.mark.parametrize(
-    ("label", "name"),
-    [
-        ("U_average:1", "v"),
-        ("Velocity:0", "u"),
-        ("u'v'", "uv"),
-        ("x-velocity", "u"),
-        ("u/U_in", "u"),
-        ("u_std", None),
-        ("u_rms", None),
-    ],
-)
-def test_usual_names(label, name):
-    assert parse_label(label).name == name
-
-
-@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("", "empty"),
@@ -88,8 +71,11 @@ def test_usual_names(label, name):
         ("x,y,u,v\n0,0,1,1\n1,2,1.2 m,0\n", "Line 3 has '1.2 m'"),
         ("x,y,u,v\n0,5,0,5,1,0,1,0\n", "semicolons"),
         ("x;y;u;v\n1,234;0.5;1;1\n", "both points and commas"),
-        ("x,y,u,u\n0,0,1,1\n", "two columns"),
-        ("x [mm],y [m],u,v\n0,0,1,1\n", "different units"),
+        ("x,y,u,u\n0,0,1,2\n", "two columns"),
+        ('x,y,u,v,p\n0.5,0,1,1,"101,325"\n', "both points and commas"),
+        ("id,x,y,u,v\nP1,0,0,1,1\n#P2,1,2,1,1\n", "Line 3 could be a row labelled '#P2'"),
+        ("x,y,u,v,mask\n0,0,1,1,0\n1,2,1,1,1\n", "valid=mask"),
+        ("a,b,u,v\n0,0,1,1\n", "--columns x="),
     ],
 )
 def test_what_is_ambiguous_names_the_file_and_the_cause(here, text, message):
@@ -108,3 +94,44 @@ def test_a_users_column_names_stay_text(here):
     flowmend.convert("in.csv", "out.vtu")
     assert ",'=SUM(A1)," in Path("out.csv").read_text()
     assert flowmend.read("out.vtu").point_data["a(b+c"].tolist() == [3, 3]
+
+
+PROBES = "".join(f"P{i},{i},{i % 3},{1 + i / 10},{i / 20}\n" for i in range(8))
+
+
+@pytest.mark.parametrize(
+    "tail",
+    ["Total,28,7,10.8,1.4\n", "Mean,3.5,0.9,1.35,0.2\nMax,7,2,1.7,0.35\n", ",28,7,10.8,1.4\n", "\nExported on 3 May\n", "id,x,y,u,v\n"],
+)  # fmt: skip
+def test_totals_and_notes_under_a_table_are_no_probes(here, tail):
+    assert read("id,x,y,u,v\n" + PROBES + tail)["x"].tolist() == list(range(8))
+
+
+@pytest.mark.parametrize("rows", [PROBES.replace("P", "#"), PROBES.replace("P4", "#4")])
+def test_a_label_may_start_with_a_hash(here, rows):
+    assert read("id,x,y,u,v\n# a comment\n" + rows)["x"].tolist() == list(range(8))
+
+
+@pytest.mark.parametrize("mark", [-9999, 999, 99, 9.99e9, -1e30, -32768])
+def test_placeholders_are_not_measured(here, caplog, mark):
+    table = read("id,x,y,u,v\n" + PROBES + "".join(f"Q,{i},5,{mark},{mark}\n" for i in range(3)))
+    assert table["valid"].tolist() == [1] * 8 + [0] * 3
+    assert "counts as missing, in 3 rows" in caplog.text
+
+
+def test_a_lone_wild_vector_and_a_true_999_stay(here):
+    assert read("id,x,y,u,v\n" + PROBES + "Q,9,9,99,0\n")["valid"].all()
+    assert read("x,y,u,v\n0,0,999,3\n1,999,950,4\n2,500,870,5\n")["valid"].all()
+
+
+def test_a_mask_is_read_the_way_round_that_its_zeros_show(here):
+    for good, bad in ("01", "10"):
+        assert read(f"x,y,u,v,mask\n0,0,1,1,{good}\n1,2,0,0,{bad}\n")["valid"].tolist() == [1, 0]
+    text = "x,y,u,v,mask\n0,0,1,1,0\n1,2,1,1,1\n"
+    assert read(text, columns="invalid=mask")["valid"].tolist() == [1, 0]
+
+
+def test_long_numbers_are_written_whole(here):
+    read("id,x,y,u,v\n20270104001,0,0,1,1\n20270104002,1,2,1,1\n")
+    flowmend.convert("table.csv", "out.csv")
+    assert flowmend.read("out.csv").point_data["id"].tolist() == [20270104001, 20270104002]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from flowmend.converters import writers
+from flowmend.converters import numbering, writers
 from flowmend.converters.series import as_paths, by_time, expand, snapshots
 from flowmend.settings import split_options
 from flowmend.worker import Channel, Request
@@ -41,7 +41,9 @@ class Service:
             self._times = sorted(stated)
         else:
             count = len(frames) if whole else len(files)
-            self._times = [index * (reading.frame_interval or 1.0) for index in range(count)]
+            gaps = reading.frame_interval and count == len(files)
+            indices = numbering.steps(files) if gaps else range(count)
+            self._times = [index * (reading.frame_interval or 1.0) for index in indices]
         self._converted = dict(enumerate(file for _, file in frames))
 
     def _convert(self, job: dict[str, Any], files: list[Path]) -> list[tuple[float | None, Path]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from flowmend.backend.problem import Problem
-from flowmend.caches import cache_folder, trim
+from flowmend.caches import cache_folder, trim_cache
 from flowmend.errors import FlowmendError
 from flowmend.run import Run, load
 from flowmend.settings import OPTIONS
@@ -41,7 +41,7 @@ def fetch(key: str) -> Run | None:
 def keep(key: str, run: Run) -> None:
     with suppress(FlowmendError, OSError):  # a full or read-only cache must not cost the result
         run.save(_folder(key), results=False)
-        trim(cache_folder("runs"))
+        trim_cache(cache_folder("runs"))
 
 
 def _folder(key: str) -> Path:
