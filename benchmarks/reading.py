@@ -1,4 +1,4 @@
-"""Reading speed against numpy.loadtxt, and the memory of averaging.
+"""Processor time of reading against numpy.loadtxt, and the memory of averaging.
 
 python benchmarks/reading.py
 """
@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from functools import partial
 from pathlib import Path
@@ -45,7 +46,7 @@ def write(path, kind, side):
 
 
 def best(function):
-    return min(timeit.repeat(function, number=1, repeat=5))
+    return min(timeit.repeat(function, timer=time.process_time, number=1, repeat=5))
 
 
 def peak_memory(*arguments):

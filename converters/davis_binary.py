@@ -3,6 +3,7 @@
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ RAW, ZLIB = 0, 2
 # and perhaps a peak ratio.
 LAYOUTS = {1: (2, 9), 2: (2, 2), 3: (2, 10), 4: (3, 3), 5: (3, 14)}
 SCALE_OF_ATTRIBUTE = {1: "X", 2: "Y", 4: "I"}
+SWITCHES = b"\7\0\0\0isValid\0"
 CUT_SHORT = "It ends before its vectors, scales and mask do. Copy or export it again."
 
 
@@ -47,7 +49,7 @@ def read(path: Path) -> Labelled:
         velocity = np.take_along_axis(candidates, np.clip(choice - 1, 0, 3)[None, None], 0)[0]
         valid = choice > 0
     for mask in _masks(data, places, nx * ny):
-        valid &= np.frombuffer(mask, np.uint8) > 0
+        valid &= mask > 0
     velocity *= scales["I"][0]
     velocity[1] *= np.sign(scales["Y"][0])
     columns = {}
@@ -72,13 +74,22 @@ def _block(data: bytes, start: int, packing: int, size: int) -> tuple[bytes, int
     return raw, end
 
 
-def _masks(data: bytes, places: tuple[int, ...], size: int) -> list[bytes]:
-    """A byte per vector, 0 where it is masked. A packed mask begins with its packing."""
-    plain, packed = places[2], places[5]
-    masks = [_block(data, plain, RAW, size)[0]] if plain else []
-    if packed:
-        masks.append(_block(data, packed + 4, struct.unpack_from("<i", data, packed)[0], size)[0])
-    return masks
+def _masks(data: bytes, places: tuple[int, ...], size: int) -> Iterator[np.ndarray]:
+    """Each is 0 where a vector is masked: plain, packed, or a plane among the packed scalars."""
+
+    def packed(start: int, size: int) -> bytes:
+        return _block(data, start + 4, struct.unpack_from("<i", data, start)[0], size)[0]
+
+    plain, scalars, mask = places[2], places[4], places[5]
+    if plain:
+        yield np.frombuffer(_block(data, plain, RAW, size)[0], np.uint8)
+    if mask:
+        yield np.frombuffer(packed(mask, size), np.uint8)
+    if scalars and (start := data.find(SWITCHES, scalars)) >= 0:
+        start += len(SWITCHES)
+        for _ in range(5):  # its scales: a length, the text and one more byte
+            start += 5 + struct.unpack_from("<I", data, start)[0]
+        yield np.frombuffer(packed(start, 2 * size), "<u2")
 
 
 def _scales(attributes: bytes) -> dict[str, tuple[float, float, str]]:

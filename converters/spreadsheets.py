@@ -22,7 +22,8 @@ def read_lines(path: Path) -> list[str]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         sheets = {
-            name: _lines(book.get_sheet_by_name(name).to_python()) for name in book.sheet_names
+            name: _lines(book.get_sheet_by_name(name, load_merged_cells=False).to_python())
+            for name in book.sheet_names
         }
     except CalamineError as error:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from vtkmodules.vtkParallelCore import vtkMultiProcessController
 from flowmend.errors import SetupError
 
 TAG = 7341  # of the MPI messages
+MOVERS = re.compile("Transform|Warp|Programmable|PythonAlgorithm")
 XML_SAFE = str.maketrans('<>&"', "()+'")  # VTK writes array names into XML as they are
 
 
@@ -74,6 +76,28 @@ def from_first_rank(numbers: list[float]) -> list[float]:
     if controller is not None and controller.GetNumberOfProcesses() > 1:
         controller.Broadcast(array, 0)
     return [array.GetValue(i) for i in range(array.GetNumberOfValues())]
+
+
+def axis_labels(algorithm: Any) -> list[str]:
+    """The columns that a Table To Points upstream made the positions of, with their units.
+
+    There are none if a filter on the way may have moved the points, since the user may have scaled them.
+    """
+    while algorithm is not None and not MOVERS.search(algorithm.GetClassName()):
+        if algorithm.IsA("vtkTableToPolyData") or algorithm.IsA("vtkTableToStructuredGrid"):
+            flat = algorithm.IsA("vtkTableToPolyData") and algorithm.GetCreate2DPoints()
+            return [getattr(algorithm, f"Get{axis}Column")() or "" for axis in "XYZ"[: 3 - flat]]
+        if algorithm.IsA("vtkArrayCalculator") and algorithm.GetCoordinateResults():
+            break
+        # Probes and resampling take their points from the first input too.
+        fed = algorithm.GetNumberOfInputPorts() and algorithm.GetNumberOfInputConnections(0)
+        algorithm = algorithm.GetInputAlgorithm(0, 0) if fed else None
+    return []
+
+
+def note_axes(bundle: Any, labels: list[str]) -> None:
+    for leaf in _leaves(bundle) if labels else ():
+        leaf.GetFieldData().AddArray(column("axis_labels", labels))
 
 
 def write(bundle: Any, path: Path) -> str:

@@ -72,7 +72,7 @@ class Gathering(Algorithm):
         for port, name in enumerate(INPUTS):
             stamp = self._stamp(port)
             if stamp != self._stamps.get(name):
-                file = self._write(name, vtkDataObject.GetData(inputs[port], 0)) if stamp else None
+                file = self._write(port, vtkDataObject.GetData(inputs[port], 0)) if stamp else None
                 if not port and self._input_times:
                     self._snapshots.append(file or "")
                     if len(self._snapshots) < len(self._wanted_times()):
@@ -84,8 +84,8 @@ class Gathering(Algorithm):
                 self.files[name], self._stamps[name] = file, stamp
         return True
 
-    def _write(self, name: str, data: Any) -> str | None:
-        bundle = datasets.gathered(data)
+    def _write(self, port: int, data: Any) -> str | None:
+        name, bundle = INPUTS[port], datasets.gathered(data)
         if not datasets.is_first_rank():
             return None
         if not bundle.GetNumberOfBlocks():
@@ -93,6 +93,7 @@ class Gathering(Algorithm):
             raise InputError(
                 f"The filter's {name} has no points. Check the selection or filter that feeds it."
             )
+        datasets.note_axes(bundle, datasets.axis_labels(self.GetInputAlgorithm(port, 0)))
         folder = (
             Path(self._snapshots[0]).parent
             if self._snapshots

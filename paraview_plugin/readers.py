@@ -16,8 +16,8 @@ from flowmend.paraview_plugin.algorithm import GRID, Algorithm
 from flowmend.settings import Reading
 
 FILE_PORTS = {"Field": GRID}
-EXTENSIONS = "vec v3d vc7 dat txt mat nc fld chk his pts"
-READING = [f.name for f in fields(Reading) if f.name != "velocity"]
+EXTENSIONS = "vec v3d vc7 dat txt mat nc fld chk his pts npz h5 xlsx gz xy raw"
+READING = [f.name for f in fields(Reading)]
 FILE_PANEL = "".join(
     [
         properties.element(
