@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from flowmend.converters import piv, text
+from flowmend.converters import measures, piv, text
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.converters.names import parse_label
@@ -13,8 +13,6 @@ from flowmend.errors import InputError
 
 def read_text(lines: list[str]) -> Labelled:
     header = lines[0]
-    if header.startswith('"'):  # a spreadsheet took the line for one cell
-        header = " ".join(text.cells(header, header[header.rindex('"') + 1 :][:1] or "\t"))
     size = re.search(r"(?:vector|vector field)\s+\d+\s+(\d+)\s+(\d+)", header, re.IGNORECASE)
     if not size:
         raise InputError("It is a DaVis image or scalar map, not vectors. Export the vector field.")
@@ -25,10 +23,12 @@ def read_text(lines: list[str]) -> Labelled:
             f"Its header promises {size[2]} by {size[1]} vectors, but it has {len(rows)}. "
             "It may be cut short: export it again."
         )
-    quoted = re.findall(r'"([^"]*)"', header)
-    labels = quoted  # DaVis 10 names each column; earlier versions give a quantity and a unit
-    if not (quoted and parse_label(quoted[0]).name == "x" and len(quoted) == rows.shape[1]):
-        length, _, speed = [unit.strip("[] ") for unit in quoted[1::2]] or ["", "", ""]
+    # Version 10 names each column, and earlier ones give three units. Spreadsheets add quotes.
+    rest = header[size.end() :]
+    labels = re.findall(r'[^\s";,][^";,\t]*\]', rest)
+    if not (labels and parse_label(labels[0]).name == "x" and len(labels) == rows.shape[1]):
+        units = list(filter(measures.looks_like, re.findall(r'[^\s";,\[\]]+', rest)))
+        length, _, speed = units if len(units) == 3 else ("", "", "")
         labels = [f"{axis} [{length}]" for axis in "xy"] + [f"{c} [{speed}]" for c in "uvw"]
     return _vectors("davis-txt", dict(zip(labels, rows.T, strict=False)))
 

@@ -10,7 +10,7 @@ from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
 
-SAMPLED_SET = re.compile(r".*_(U(?:Mean)?)\.xy")  # OpenFOAM names the file after its fields
+SAMPLED_SET = re.compile(r".*_(U(?:Mean)?)\.(?i:xy)")  # OpenFOAM names the file after its fields
 REMEDY = "Add a header such as x y u v, with a name for each column"
 
 

@@ -34,12 +34,13 @@ class Unit(NamedTuple):
 # What passes for a unit where no bracket says so, as in "x_mm" or "U m/s".
 _PREFIX = r"(?:milli|centi|deci|micro|nano|kilo|hecto|[cdmnkuμ\ufffd])?"
 _PIXEL = r"pix(?:els?)?|px"
-_LENGTH = rf"(?:{_PREFIX}(?:met(?:er|re)s?|m)|microns?|inch(?:es)?|in|f(?:ee|oo)?t|{_PIXEL})"
+_IMPERIAL = r"inch(?:es)?|in|f(?:ee|oo)?t|yards?|yd"
+_LENGTH = rf"(?:{_PREFIX}(?:met(?:er|re)s?|m)|microns?|{_IMPERIAL}|{_PIXEL})"
 _PAIR = r"frames?|(?:image[ _]?)?pair|delta[ _]?t|[dδ]t"
 _TIME = rf"(?:(?:milli|micro|[mnuμ\ufffd])?s(?:ec(?:ond)?s?)?|min(?:utes?)?|h(?:ours?|r)?|{_PAIR})"
 _PER, _POWER = r"(?:\s*/\s*|[ _]?per[ _]?|_)", r"(?:\^|\*\*)?"
 _INVERSE_TIME = rf"[ .*·_]?{_TIME}{_POWER}[({{]?[-−]1[)}}]?"
-_SPEED = rf"(?:{_LENGTH}(?:{_PER}{_TIME}|{_INVERSE_TIME})|[cm]?mps|[mk]ph|knots?)"
+_SPEED = rf"(?:{_LENGTH}(?:{_PER}{_TIME}|{_INVERSE_TIME})|[cm]?mps|fps|[mk]ph|knots?)"
 _SQUARE = rf"{_POWER}[2\ufffd]"
 SPELLINGS = {
     LENGTH: _LENGTH,
@@ -53,6 +54,7 @@ ANY_UNIT = "|".join(SPELLINGS[kind] for kind in (STRESS, SPEED, PRESSURE, LENGTH
 SYMBOL = re.compile(
     r"(?i)[-–1]?|[a-ln-rt-zδθτ]|[udclhr]_\w+|u(?:inf|ref|in|max|tau|[0bcej∞τ])|delta\w*|chords?"
     r"|[dclh]/u.*|[xyzt](?:, ?[xyzt])+|(?:non-?dim|dimensionless|normali[sz]ed|unitless).*"
+    r"|diameters?|radii|heights?"
 )
 SYMBOL_SQUARED = re.compile(rf"\(?(.+?)\)?{_POWER}2")
 # Pint takes half a second to load, as long as a million vectors take to read.
@@ -110,7 +112,10 @@ def through_pint(text: str) -> Unit | None:
         (r"\b([cmu]?m)(?=s\^?[({]?-)", r"\1 "),  # ms-1 is not per millisecond
         (r"(?<=[a-z\d])[.·](?=[a-z])", " "),
         (r"(?<=[cmn]m|in) (?=H)", ""),
-        (r"(?:(?:\^|\*\*)[({]?|(?<=[a-z)]))(-?\d)(?:(?<=[({]\d)[)}]|(?<=[({]-\d)[)}])?", r"^\1 "),
+        (
+            r"(?:(?:\^|\*\*)[({]?|(?<=[a-z)])(?<!\de))(-?\d)(?:(?<=[({]\d)[)}]|(?<=[({]-\d)[)}])?",
+            r"^\1 ",
+        ),
     ):
         text = re.sub(pattern, replacement, text)
     # Powers of powers could take for ever.

@@ -40,7 +40,7 @@ def _components() -> dict[str, tuple[str, str]]:
 
 def _synonyms() -> dict[str, str]:
     names = {
-        "t": "t time timestamp physicaltime flowtime",
+        "t": "t time physicaltime flowtime",
         "p": "p pressure staticpressure pressurestatic pstatic press",
         "Cp": "cp pressurecoefficient",
         "rho": "rho density",
@@ -81,6 +81,7 @@ BARE_UNIT = re.compile(
     re.IGNORECASE,
 )
 FACTOR = re.compile(r"^[(\s]*[\d.]|[*×·x]\s*\(?10|[*×·]\s*\d(?<!\*\*\d)")
+OTHER_QUANTITY = re.compile(r"(?i)t (?:\W?[cfk]|deg.*|kelvin|celsius)|cp k?j.*")  # by its unit
 LONGEST = 200  # characters
 
 
@@ -100,7 +101,9 @@ def parse_label(text: str) -> Label:
     if len(text) > LONGEST:
         return Label(None, text)
     stem, unit = _without_brackets(re.sub(r"^'(?=[-+])", "", measures.plain(text).strip('" ')))
-    if found := BARE_UNIT.fullmatch(stem):
+    if unit and OTHER_QUANTITY.fullmatch(f"{stem} {unit}"):
+        return Label(None, stem, unit)
+    if (found := BARE_UNIT.fullmatch(stem)) and _key(stem) != "pbar":  # in bar, or the mean?
         label, bare = _quantity(found[1]), found[2] or found[3]
         kinds = kinds_of(label) if label.name else (measures.SPEED,)
         if measures.looks_like(bare, *kinds) and kinds and not _quantity(stem).name:
@@ -142,7 +145,9 @@ def _without_brackets(text: str) -> tuple[str, str | None]:
     stem = BRACKET.sub(take_unit, text).strip()
     if units and (power := re.search(r"\)(\^?2)$", text)):  # uu (m/s)^2
         stem, units[-1] = stem.removesuffix(power[1]).strip(), f"({units[-1]})^2"
-    return stem, units[-1] if units and units[-1] not in ("", "-", "1") else None
+    units = [unit for unit in units if unit not in ("", "-", "1")]
+    usual = {unit.lower(): unit for unit in units if measures.looks_like(unit)}
+    return stem, " or ".join(usual.values()) or next(reversed(units), None)
 
 
 def _key(text: str) -> str:

@@ -14,11 +14,15 @@ SUBJECTS = {
     r"times?": ("t",),
 }
 GENERAL = re.compile(r"units?|data|values|everything")
+# Of these, a length or a speed is a parameter and not a column.
+PARAMETER = re.compile(r"camera|chord|focal|reference|(?:free)?stream|inlet|bulk|exposure|pulse")
 FILLER = re.compile(r"all|and|are|is|in|of|the|given|measured|expressed|components?|physical")
 UNIT = re.compile(rf"(?<![\w/^.-])(?:{measures.ANY_UNIT})(?![\w/^-])", re.IGNORECASE)
 DECLARED = re.compile(
-    r"(?i)\W*(length|velocity|pressure|time)[ _]?units?\W*[:=,;\t]\W*([^\t,;\"]+)"
+    r"(?i)\W*(?:all )?(?:(?P<what>[a-z]+?)[ _]?)??(?:units?\W*[:=,;\t]|(?<=s) (?:are )?in )"
+    r"\W*(?!si\b|none|metric|the\b)(?P<unit>[^\s,;\"]+)[\s,;\"]*"
 )
+LEGEND = re.compile(r"\W*(?:(?:col\w*|var\w*)\W*\d+\W+)?(\w+)'?\s*[:=-]\D*[\[(]")
 STATION = re.compile(
     r"(?i)(?<![\w/])([xyz](?:\s*/\s*\w+)?(?:\s*[\[(][^\])]*[\])])?)\s*[=:]\s*"
     rf"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({measures.SPELLINGS[measures.LENGTH]}\b)?"
@@ -37,9 +41,9 @@ def units_in(lines: Iterable[str]) -> dict[str, str]:
 
 
 def _units_in(line: str) -> Iterable[tuple[str, str]]:
-    declared = DECLARED.match(line)
-    if declared and not UNIT.search(declared[2]):
-        yield from ((name, declared[2].strip()) for name in _meant(declared[1].lower()))
+    if (declared := DECLARED.fullmatch(line)) and not UNIT.search(declared["unit"]):
+        names = _meant(declared["what"].lower()) if declared["what"] else tuple(AXES)
+        yield from ((name, declared["unit"]) for name in names)
         return
     start, listing = 0, not re.search(r"[^\W_]", UNIT.sub("", line))
     for unit in UNIT.finditer(line):
@@ -49,7 +53,9 @@ def _units_in(line: str) -> Iterable[tuple[str, str]]:
         start = unit.end()
         is_value = re.search(r"\d\s*$", before) or re.match(r"[\])]?\s*[:=,;\t]\s*[-+.]?\d", after)
         words = re.findall(r"[^\W_]+", re.sub("(?i)unit", " unit", before).lower())
-        subject = _subject(words)
+        words = [word for word in words if not FILLER.fullmatch(word)]
+        legend = LEGEND.fullmatch(before)  # as in "x: distance from the inlet [mm]"
+        subject = (legend and _meant(legend[1].lower())) or _subject(words)
         listing = not is_value and (
             subject == EVERYTHING or (listing and not subject and not words)
         )
@@ -75,7 +81,9 @@ def _subject(words: list[str]) -> tuple[str, ...]:
         general |= bool(GENERAL.fullmatch(word))
         if meant := _meant(word):
             names += meant
-        elif not GENERAL.fullmatch(word) and not FILLER.fullmatch(word):
+        elif PARAMETER.fullmatch(word):
+            return ()
+        elif not GENERAL.fullmatch(word):
             break
     return tuple(names) or EVERYTHING * general
 

@@ -1,5 +1,6 @@
 """The order of a series of files, and its gaps, from the numbers in their names."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,26 +12,35 @@ from flowmend.errors import InputError
 
 # A dash is a minus only where it cannot join words, as in t_-0.5.
 NUMBER = re.compile(r"((?:(?<![^_=/\\ ])-)?\d+(?:(?:\.|p(?=\d+$))\d+)?(?:e[-+]\d+)?)")
+COUNTER = re.compile(r"(\d+)")
 SLACK = 0.05  # of a step: the times in names are rounded
 CLOCK = 1e5  # larger numbers may be dates and times of day
 
 
-def _parts(path: Path) -> tuple[list[str], list[float]]:
-    name = re.sub(r"(?:\.[a-z]\w*)+$", "", str(path).lower())
-    parts = NUMBER.split(name)
-    return parts[::2], [float(number.replace("p", ".")) for number in parts[1::2]]
+def _parts(files: Sequence[Path]) -> list[tuple[list[str], list[float]]]:
+    """The words and numbers of each name, without the suffix and the folder that all share."""
+    names = [re.sub(r"\.[a-z]\w*(?:\.gz)?$", "", path.as_posix().lower()) for path in files]
+    shared = os.path.commonprefix(names).rfind("/") + 1
+    names = [name[shared:] for name in names]
+    # Beside 1.9, a 1.10 is a count: a decimal of free length would have been written 1.1.
+    fractions = {found[-1] for name in names if (found := re.findall(r"\d\.(\d+)", name))}
+    counted = len(set(map(len, fractions))) > 1 and any(
+        re.fullmatch("[1-9]+0", f) for f in fractions
+    )
+    parts = map((COUNTER if counted else NUMBER).split, names)
+    return [(own[::2], [float(number.replace("p", ".")) for number in own[1::2]]) for own in parts]
 
 
-def natural_order(path: Path) -> tuple[list[tuple[str, float]], str]:
+def in_order(files: Sequence[Path]) -> list[Path]:
     """2 comes before 10, and 0.25 before 0.5."""
-    words, numbers = _parts(path)
-    return list(zip(words, [*numbers, -np.inf], strict=True)), str(path)
+    keys = [list(zip(words, [*numbers, -np.inf], strict=True)) for words, numbers in _parts(files)]
+    return [path for _, path in sorted(zip(keys, files, strict=True))]
 
 
 def steps(files: Sequence[Path]) -> list[int]:
     """For each file, its place in a series that has no file missing."""
     plain = list(range(len(files)))
-    parts = [_parts(path) for path in files]
+    parts = _parts(files)
     if len(files) < 3 or any(words != parts[0][0] for words, _ in parts):
         return plain
     numbers = np.array([own for _, own in parts]).T

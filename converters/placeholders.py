@@ -9,7 +9,7 @@ from flowmend.converters.labelled import notice
 from flowmend.converters.meshes import table_of, with_table
 from flowmend.converters.names import AXES, COMPONENTS, STRESSES
 
-NINES = re.compile(r"-?(9\.?)+0*")
+NINES = re.compile(r"-?9\.9+0*")
 ABSURD = 1e30
 APART = 10  # times the largest of the other values
 GROUPS = (tuple(COMPONENTS), STRESSES, ("p",), ("Cp",), tuple(AXES))
@@ -25,7 +25,7 @@ def blanked(mesh: meshio.Mesh, source: object) -> meshio.Mesh:
         if not any(map(_is_suspect, ends)):
             continue
         values = np.array([table[name][usable] for name in names])
-        while marks := _marks(values):
+        while marks := _marks(values, group[0] == "u"):
             count = int(np.isin(values, marks).any(0).sum())
             listed = " and ".join(f"{mark:g}" for mark in marks)
             notice(f"{source}: {listed} in {', '.join(names)} counts as missing, in {count} rows.")
@@ -49,7 +49,7 @@ def _is_suspect(value: float) -> bool:
     return abs(value) >= 1000 or _is_nines(value)
 
 
-def _marks(values: np.ndarray) -> list[float]:
+def _marks(values: np.ndarray, velocity: bool) -> list[float]:
     """A lone 99 or 1234 may be a wild vector, which the training discounts."""
     values = np.where(np.isfinite(values), values, np.nan)
     ends = {float(f.reduce(values, axis=None, initial=np.nan)) for f in (np.fmin, np.fmax)}
@@ -60,7 +60,7 @@ def _marks(values: np.ndarray) -> list[float]:
         repeated, nines = same.any(0).sum() >= 3, _is_nines(value)
         others = abs(values[~same & ~np.isin(values, list(filter(_is_nines, suspects)))])
         largest = np.fmax.reduce(others, initial=0)
-        whole = len(values) > 1 and same[:2].all(0).any()
+        whole = velocity and len(values) > 1 and same[:2].all(0).any()
         if nines and abs(value) >= 999 and whole and abs(value) > largest:
             return True
         apart = abs(value) > APART * largest > 0

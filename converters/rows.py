@@ -7,6 +7,7 @@ import numpy as np
 
 from flowmend.converters import text
 from flowmend.converters.labelled import notice
+from flowmend.converters.names import parse_label
 from flowmend.converters.text import Row
 from flowmend.errors import InputError
 
@@ -15,10 +16,16 @@ STATISTIC = re.compile(
     r"(?i)\W*(?:means?|averages?|avg|median|min(?:imum)?|max(?:imum)?|std|st\.? ?dev|sd|count"
     r"|standard deviation|variance|range|mittelwert|moyenne|media)\W*"
 )
+INSTANT = re.compile(r"(?i)\W*(?:t|time)\s*[=:]\s*[-+.]?\d")
 FEWEST_SUMMED = 5  # rows
 
 
 def data_rows(rows: Sequence[Row], header: list[str], known: Sequence[int]) -> list[Row]:
+    instants = [number for number, row in rows if INSTANT.match(" ".join(row))]
+    if instants and "t" not in (parse_label(name).name for name in header):
+        raise InputError(
+            f"Line {instants[0]} gives a time to the rows below it. Put the times into a column t."
+        )
     rows = [row for row in _uncommented(rows, len(header), known) if row[1] != header]
     end = len(rows)
     while end > 1 and (_says(STATISTIC, rows[end - 1]) or _is_no_data(rows[end - 1], known)):

@@ -23,8 +23,9 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 SUFFIXES = (
     *(".vec", ".v3d", ".vc7", ".dat", ".txt", ".csv", ".tec", ".nc", ".mat", ".chk", ".fld"),
     *(".vtu", ".vti", ".vtp", ".vtk", ".vtr", ".vts", ".pvtu"),
-    *(".tsv", ".gz", ".xlsx", ".npz", ".h5", ".hdf5", ".raw", ".xy"),
 )
+# These often lie beside the data, as notes or images, so they count only where no others do.
+RARER_SUFFIXES = (".tsv", ".gz", ".xlsx", ".npz", ".h5", ".hdf5", ".raw", ".xy")
 DERIVED = re.compile(r"(?i)mean|avg|average|std|rms|wall")  # in the name of what is no snapshot
 UNCORRELATED = 0.7  # mean squared step between frames, over twice the variance
 
@@ -40,9 +41,9 @@ def expand(paths: Paths) -> list[Path]:
     files: list[Path] = []
     for path in as_paths(paths):
         if path.is_dir() and not is_one_input(path):
-            inside = [
-                p for p in path.iterdir() if p.suffix.lower() in SUFFIXES and p.name[0] not in ".~"
-            ]
+            shown = [p for p in path.iterdir() if p.name[0] not in ".~"]
+            inside = [p for p in shown if p.suffix.lower() in SUFFIXES]
+            inside = inside or [p for p in shown if p.suffix.lower() in RARER_SUFFIXES]
             kinds = sorted({p.suffix.lower() for p in inside})
             if len(kinds) != 1:
                 found = f"files of several kinds ({', '.join(kinds)})" if kinds else "no data files"
@@ -54,7 +55,7 @@ def expand(paths: Paths) -> list[Path]:
             files += [path] if path.exists() else list(map(Path, glob.glob(str(path)))) or [path]
     if not files:
         raise InputError("No file is given. Name at least one.")
-    return sorted(dict.fromkeys(files), key=numbering.natural_order)
+    return numbering.in_order(list(dict.fromkeys(files)))
 
 
 def snapshots(

@@ -57,17 +57,24 @@ def _names(line: str, separator: str | None) -> list[str]:
 
 def _is_aligned(lines: list[str], header: Header) -> bool:
     first = lines[header.first_row : header.first_row + 1]
-    return bool(first) and len(text.cells(first[0], header.separator)) == len(header.names)
+    named = all(name and not text.NUMBER.fullmatch(name) for name in header.names)
+    return (
+        named and bool(first) and len(text.cells(first[0], header.separator)) == len(header.names)
+    )
 
 
 def _with_rows(lines: list[str], header: Header) -> Header | None:
     """Go on to the first row of numbers, and take the units from a row of units on the way."""
-    known = [i for i, name in enumerate(header.names) if parse_label(name).name]
+    known = [
+        i for i, name in enumerate(header.names) if parse_label(name).name not in (None, "body")
+    ]
     start, width = header.line + 1, len(header.names)
     for number, line in enumerate(lines[start : start + LONGEST_PREAMBLE], start):
         commented = text.is_comment(line)
         row = text.cells(line, header.separator)
-        labelled = 0 not in known and len(row) >= width and text.is_numeric(row, known)
+        labelled = (
+            (0 not in known or not commented) and len(row) >= width and text.is_numeric(row, known)
+        )
         if len(row) >= 2 and (labelled or (text.is_numeric(row) and not commented)):
             return header._replace(first_row=number)
         own = text.cells(line, text.separator_of(line))
@@ -78,6 +85,12 @@ def _with_rows(lines: list[str], header: Header) -> Header | None:
         if units := _units_row(line, header, known):
             pairs = zip(header.names, units, strict=True)
             header = header._replace(labels=[with_unit(*pair) for pair in pairs])
+        elif (
+            not commented
+            and len(row) == width
+            and any(text.NUMBER.fullmatch(measures.plain(cell)) for cell in row)
+        ):
+            return header._replace(first_row=number)
         elif re.fullmatch(r"[^\[(]*[^\W_][^\[(]*", line[:500]) and not (
             commented or notes.units_in([line])
         ):
@@ -104,7 +117,9 @@ def _units_row(line: str, header: Header, known: list[int]) -> list[str] | None:
         return None
     row = (row + [""] * width)[:width]
     units = [re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", measures.plain(cell)) for cell in row]
-    stated = [units[i] != row[i].strip() or measures.looks_like(units[i]) for i in known if row[i]]
+    stated = [
+        units[i] != measures.plain(row[i]) or measures.looks_like(units[i]) for i in known if row[i]
+    ]
     return units if 2 * sum(stated) >= len(stated) > 0 else None
 
 
@@ -190,7 +205,7 @@ def distinct_columns(columns: list[tuple[str, np.ndarray]]) -> Iterator[tuple[st
 def _numbered(names: list[str]) -> list[float]:
     """A column of names, such as "wing" and "flap", as numbers in order of appearance."""
     number: dict[str, float] = {"": np.nan}
-    return [number.setdefault(name.lower(), len(number) - 1) for name in names]
+    return [number.setdefault(measures.plain(name).casefold(), len(number) - 1) for name in names]
 
 
 def write(path: Path, table: Table) -> None:

@@ -208,9 +208,11 @@ def _values(lines: list[str], start: int, rows: bool) -> np.ndarray:
     if rows and (tidy := text.tidy_numbers(lines[start:], separator)) is not None:
         return tidy.ravel()
     body = " ".join(line for line in lines[start:] if not text.is_comment(line))
-    if separator != "," and "," in body and "." in body:
+    if separator != "," and re.search(r"\d,\d", body) and "." in body:
         raise InputError("Its numbers have both points and commas. Save it with one decimal mark.")
-    words = body.replace(";", " ").replace(",", " " if separator == "," else ".").split()
+    words = (
+        body.replace(";", " ").replace(",", " " if separator == "," or "." in body else ".").split()
+    )
     counts = [1]
     if "*" in body:  # 3*0.5 is 0.5 three times
         runs = [word.rpartition("*") for word in words]

@@ -51,6 +51,8 @@ def separator_of(line: str) -> str | None:
     """For a row of numbers. Commas separate only if nothing else does."""
     if ";" in line:
         return ";"
+    if "\t" in line and " " not in line and line == line.strip("\t"):
+        return "\t"
     words = line.replace('"', "").split()
     spaced = len(words) > 1 and all(map(NUMBER.fullmatch, words)) and not words[0].endswith(",")
     return "," if "," in line and not spaced else None

@@ -135,7 +135,7 @@ class _Scaling:
         """A unit that cannot be converted stays, to be refused where the pressure is used."""
         text = self.labelled.get("p", "")
         over_density = re.fullmatch(r"(?i)/\(?(?:rho|ρ)(?:[^/]*2\)?)?", text)
-        if over_density or (measures.is_symbol(text.strip("/")) and text[:1] != "/"):
+        if over_density or (measures.is_symbol(text) and len(text) != 1):
             self.scale(["p"], speed.size**2 if speed else 1)
             return None
         kind = self.alone("p", PRESSURE, STRESS)

@@ -81,7 +81,7 @@ def from_first_rank(numbers: list[float]) -> list[float]:
 def axis_labels(algorithm: Any) -> list[str]:
     """The columns that a Table To Points upstream made the positions of, with their units.
 
-    There are none if a filter on the way may have moved the points, since the user may have scaled them.
+    There are none if a filter on the way may have scaled the points.
     """
     while algorithm is not None and not MOVERS.search(algorithm.GetClassName()):
         if algorithm.IsA("vtkTableToPolyData") or algorithm.IsA("vtkTableToStructuredGrid"):

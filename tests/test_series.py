@@ -80,7 +80,7 @@ def test_davis_mean_and_deviation_are_a_pair_and_not_two_snapshots(here):
 
 @pytest.mark.parametrize(
     ("pattern", "numbers", "interval"),
-    [("t_{}", [-0.5, -0.25, 0, 0.25, 0.5, 1], 0.25), ("B{:04}", [1, 2, 3, 7, 8], 1), ("step-{}", [0, 50, 100, 200], 50)],
+    [("t_{}", [-0.5, -0.25, 0, 0.25, 0.5, 1], 0.25), ("B{:04}", [1, 2, 3, 7, 8], 1), ("step-{}", [0, 50, 100, 200], 50), ("case1.{}", [8, 9, 10, 12], 1)],
 )  # fmt: skip
 def test_a_series_keeps_its_true_order_and_gaps(here, pattern, numbers, interval):
     for number in numbers:

@@ -121,7 +121,7 @@ def test_placeholders_are_not_measured(here, caplog, mark):
 
 def test_a_lone_wild_vector_and_a_true_999_stay(here):
     assert read("id,x,y,u,v\n" + PROBES + "Q,9,9,99,0\n")["valid"].all()
-    assert read("x,y,u,v\n0,0,999,3\n1,999,950,4\n2,500,870,5\n")["valid"].all()
+    assert read("x,y,u,v\n0,0,999,3\n999,999,950,4\n2,500,870,5\n")["valid"].all()
 
 
 def test_a_mask_is_read_the_way_round_that_its_zeros_show(here):
