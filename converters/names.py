@@ -76,10 +76,8 @@ FUNCTION = re.compile(
     rf"(?:^|[-/_^\\*]|\b(?:{'|'.join(QUALIFIERS.values())}|bar|mag|abs|log))$", re.IGNORECASE
 )
 BRACKET = re.compile(r"\[([^\[\]]*)\]|\{([^{}]*)\}|\(((?:[^()]|\([^()]*\))*)\)")
-BARE_UNIT = re.compile(
-    rf"(.+?)(?:\s*[/,]\s*|[\s_]+(?:in[\s_]+)?)(?:\(({measures.ANY_UNIT})\)|({measures.ANY_UNIT}))",
-    re.IGNORECASE,
-)
+# Slow to compile, so that is left until a label has several words.
+BARE_UNIT = rf"(?i)(.+?)(?:\s*[/,]\s*|[\s_]+(?:in[\s_]+)?)(\()?({measures.ANY_UNIT})(?(2)\))"
 FACTOR = re.compile(r"^[(\s]*[\d.]|[*×·x]\s*\(?10|[*×·]\s*\d(?<!\*\*\d)")
 OTHER_QUANTITY = re.compile(r"(?i)t (?:\W?[cfk]|deg.*|kelvin|celsius)|cp k?j.*")  # by its unit
 LONGEST = 200  # characters
@@ -103,8 +101,9 @@ def parse_label(text: str) -> Label:
     stem, unit = _without_brackets(re.sub(r"^'(?=[-+])", "", measures.plain(text).strip('" ')))
     if unit and OTHER_QUANTITY.fullmatch(f"{stem} {unit}"):
         return Label(None, stem, unit)
-    if (found := BARE_UNIT.fullmatch(stem)) and _key(stem) != "pbar":  # in bar, or the mean?
-        label, bare = _quantity(found[1]), found[2] or found[3]
+    found = re.search(r"[\s/,_]", stem) and re.fullmatch(BARE_UNIT, stem)
+    if found and _key(stem) != "pbar":  # in bar, or the mean?
+        label, bare = _quantity(found[1]), found[3]
         kinds = kinds_of(label) if label.name else (measures.SPEED,)
         if measures.looks_like(bare, *kinds) and kinds and not _quantity(stem).name:
             return label._replace(unit=unit or bare)

@@ -17,16 +17,17 @@ GENERAL = re.compile(r"units?|data|values|everything")
 # Of these, a length or a speed is a parameter and not a column.
 PARAMETER = re.compile(r"camera|chord|focal|reference|(?:free)?stream|inlet|bulk|exposure|pulse")
 FILLER = re.compile(r"all|and|are|is|in|of|the|given|measured|expressed|components?|physical")
-UNIT = re.compile(rf"(?<![\w/^.-])(?:{measures.ANY_UNIT})(?![\w/^-])", re.IGNORECASE)
+# These two are slow to compile, and most files have no notes.
+UNIT = rf"(?i)(?<![\w/^.-])(?:{measures.ANY_UNIT})(?![\w/^-])"
+STATION = (
+    r"(?i)(?<![\w/])([xyz](?:\s*/\s*\w+)?(?:\s*[\[(][^\])]*[\])])?)\s*[=:]\s*"
+    rf"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({measures.SPELLINGS[measures.LENGTH]}\b)?"
+)
 DECLARED = re.compile(
     r"(?i)\W*(?:all )?(?:(?P<what>[a-z]+?)[ _]?)??(?:units?\W*[:=,;\t]|(?<=s) (?:are )?in )"
     r"\W*(?!si\b|none|metric|the\b)(?P<unit>[^\s,;\"]+)[\s,;\"]*"
 )
 LEGEND = re.compile(r"\W*(?:(?:col\w*|var\w*)\W*\d+\W+)?(\w+)'?\s*[:=-]\D*[\[(]")
-STATION = re.compile(
-    r"(?i)(?<![\w/])([xyz](?:\s*/\s*\w+)?(?:\s*[\[(][^\])]*[\])])?)\s*[=:]\s*"
-    rf"([-+]?(?:\d+[.,]?\d*|\.\d+)(?:e[-+]?\d+)?)\s*({measures.SPELLINGS[measures.LENGTH]}\b)?"
-)
 LONGEST = 2000  # characters of a line
 
 
@@ -41,12 +42,12 @@ def units_in(lines: Iterable[str]) -> dict[str, str]:
 
 
 def _units_in(line: str) -> Iterable[tuple[str, str]]:
-    if (declared := DECLARED.fullmatch(line)) and not UNIT.search(declared["unit"]):
+    if (declared := DECLARED.fullmatch(line)) and not re.search(UNIT, declared["unit"]):
         names = _meant(declared["what"].lower()) if declared["what"] else tuple(AXES)
         yield from ((name, declared["unit"]) for name in names)
         return
-    start, listing = 0, not re.search(r"[^\W_]", UNIT.sub("", line))
-    for unit in UNIT.finditer(line):
+    start, listing = 0, not re.search(r"[^\W_]", re.sub(UNIT, "", line))
+    for unit in re.finditer(UNIT, line):
         before, after = line[start : unit.start()], line[unit.end() :]
         if unit[0].lower() == "in" and re.match(r"\s+\S", after):
             continue
@@ -101,6 +102,6 @@ def stations_in(text: str, labels: Iterable[str]) -> dict[str, float]:
     present = {parse_label(label).name for label in labels}
     return {
         with_unit(label, unit): float(value.replace(",", "."))
-        for label, value, unit in STATION.findall(text[:LONGEST])
+        for label, value, unit in re.findall(STATION, text[:LONGEST])
         if label[0].lower() not in present
     }

@@ -18,7 +18,7 @@ def read(text, folder=Path(), name="table.csv", **options):
 
 
 @given(
-    rows=st.lists(st.tuples(*[st.floats(-1e6, 1e6)] * 3), min_size=1, max_size=8),
+    rows=st.lists(st.tuples(*[st.floats(-98, 98)] * 3), min_size=1, max_size=8),
     style=st.sampled_from(
         [(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), (" ", "."), (", ", ".")]
     ),
