@@ -12,6 +12,7 @@ from flowmend.errors import InputError
 BESIDE = 0.25  # of the probes' extent across a wall
 RAYS = 33  # from each side of the probes' extent
 CROPPED = 5.0  # of the domain's size: a wall further off was not merely cropped by the bounds
+OFF_WALL = 1e-2, 2e-2  # the most that a tap is moved: of the domain's size, and of the walls'
 SPECK = 1 / 500  # of the domain's size
 
 notice = logging.getLogger("flowmend").warning
@@ -65,3 +66,28 @@ def require_walls_used(domain: Domain, outlines: Mapping[int, np.ndarray], cropp
             f"{found}: that wall {cause}. Give walls and probes in the same units and with the "
             f"same origin, or {remedy}."
         )
+
+
+def placed_taps(
+    domain: Domain, points: np.ndarray, on_walls: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The taps, moved onto a wall if they all but lie on it, and which are within the bounds."""
+    points, on_wall = domain.snap(points)
+    astray = ~on_wall if on_walls else ~domain.contains(points)
+    within = Domain(domain.bounds, shapely.box(*domain.bounds.T.ravel()), ()).contains(points)
+    if (astray & within).any() and domain.walls:
+        walls = size(extent(np.concatenate([wall.points for wall in domain.walls])))
+        reach = min(OFF_WALL[0], OFF_WALL[1] * walls / size(domain.bounds))
+        moved, near = domain.snap(points, reach)
+        points = np.where((astray & within & near)[:, None], moved, points)
+        astray &= ~near
+    if len(lost := points[astray & within]):
+        where = "on a wall, where this model knows the pressure" if on_walls else "in the fluid"
+        raise InputError(
+            f"{len(lost)} of the {len(points)} pressure taps do not lie {where}; the first is at "
+            f"({lost[0, 0]:.6g}, {lost[0, 1]:.6g}). Give taps and walls in the same units and with "
+            "enough digits, or leave those taps out."
+        )
+    if within.any() and not within.all():
+        notice(f"{(~within).sum()} of the {len(points)} pressure taps lie beyond the bounds.")
+    return points, within

@@ -114,13 +114,13 @@ class Domain:
     def contains(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(shapely.contains_xy(self._padded, points[:, 0], points[:, 1]))
 
-    def snap(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def snap(self, points: np.ndarray, within: float = NEAR_WALL) -> tuple[np.ndarray, np.ndarray]:
         """Move points that are all but on a wall onto it, and say which those were."""
         if not self.walls:
             return points, np.zeros(len(points), bool)
         walls = shapely.MultiLineString([wall.points for wall in self.walls])
         paths = shapely.shortest_line(shapely.points(points), walls)
-        near = shapely.length(paths) <= NEAR_WALL * size(self.bounds)
+        near = shapely.length(paths) <= within * size(self.bounds)
         return np.where(near[:, None], shapely.get_coordinates(paths)[1::2], points), near
 
 

@@ -29,7 +29,8 @@ def prepare(
     field = mesh_of(data, mesh, reading, for_training=True)
     require_consistent(field)
     probes = table_of(field)
-    plane = Plane.of(probes)
+    valid = probes["valid"] > 0 if "valid" in probes else slice(None)
+    plane = Plane.of({axis: probes[axis][valid] for axis in "xyz" if axis in probes})
     if reading.velocity and reading.velocity.count(",") == 1:  # the two components in the plane
         names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
         probes |= zip(names, [probes.pop("u"), probes.pop("v")], strict=True)
