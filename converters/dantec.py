@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from flowmend.converters import piv, tables
+from flowmend.converters.headers import find_header
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.converters.names import parse_label
@@ -22,7 +23,7 @@ STATUS_WORDS = {
 
 def read_text(lines: list[str]) -> Labelled:
     words = re.compile(rf"\b({'|'.join(STATUS_WORDS)})\b", re.IGNORECASE)
-    header = tables.find_header(lines)
+    header = find_header(lines)
     if header is None:
         raise InputError("It has no columns x and y. Export the vector map with its positions.")
     if words.search("".join(lines[header.first_row : header.first_row + 100])):

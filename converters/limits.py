@@ -12,6 +12,7 @@ from flowmend.errors import InputError
 MOST_BYTES, MOST_TEXT_BYTES = 8 * 2**30, 2 * 2**30
 ALWAYS_FITS = 2**26  # bytes
 TEXT_MEMORY = 6  # times its size: the bytes, the text, its lines and their numbers
+VTK_BYTES_PER_POINT = 80  # with its cell and a few arrays
 VALUES_PER_POINT = 30  # the most that cells or a tensor may claim, over the most points
 
 
@@ -23,14 +24,20 @@ def check_bytes(size: int, text: bool = False) -> None:
             "Export a part of it, or fewer columns."
         )
     if size > ALWAYS_FITS:
-        from psutil import virtual_memory
-
-        needed, free = size * (TEXT_MEMORY if text else 2), virtual_memory().available
+        needed, free = size * (TEXT_MEMORY if text else 2), _free_memory()
         if needed > free:
             raise InputError(
                 f"Reading it takes about {needed / 2**30:.1f} GiB of memory, and "
                 f"{free / 2**30:.1f} GiB are free. Export a part of it, or free some memory."
             )
+
+
+def _free_memory() -> int:
+    import psutil
+
+    process, free = psutil.Process(), psutil.virtual_memory().available
+    limit = process.rlimit(psutil.RLIMIT_AS)[0] if hasattr(psutil, "RLIMIT_AS") else -1
+    return int(free if limit < 0 else min(free, limit - process.memory_info().vms))
 
 
 def check_vtk(path: Path, depth: int = 0) -> int:

@@ -44,7 +44,9 @@ def units_in(lines: Iterable[str]) -> dict[str, str]:
 def _units_in(line: str) -> Iterable[tuple[str, str]]:
     if (declared := DECLARED.fullmatch(line)) and not re.search(UNIT, declared["unit"]):
         names = _meant(declared["what"].lower()) if declared["what"] else tuple(AXES)
-        yield from ((name, declared["unit"]) for name in names)
+        for name in names:  # "velocities in wakes" states no unit
+            if "unit" in line.lower() or measures.unit_of(declared["unit"], KINDS[name]):
+                yield name, declared["unit"]
         return
     start, listing = 0, not re.search(r"[^\W_]", re.sub(UNIT, "", line))
     for unit in re.finditer(UNIT, line):
@@ -63,15 +65,11 @@ def _units_in(line: str) -> Iterable[tuple[str, str]]:
         names = EVERYTHING if listing else () if is_value else subject
         if len(unit[0]) == 1 and not re.search(r"(?i)(?:^|[\[(:=,;\t]|\bin|\band)\W*$", before):
             continue  # the letter m, s or h
+        pixels = listing and measures.looks_like(unit[0], measures.LENGTH)  # a length, or a shift
         for name in names:
-            if measures.looks_like(unit[0], *kinds_of(parse_label(name))) and not (
-                listing and KINDS[name] != measures.LENGTH and _is_length(unit[0])
-            ):
+            fits = measures.looks_like(unit[0], *kinds_of(parse_label(name)))
+            if fits and (name in AXES or not pixels):
                 yield name, unit[0]
-
-
-def _is_length(text: str) -> bool:
-    return measures.looks_like(text, measures.LENGTH)
 
 
 def _subject(words: list[str]) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from flowmend.converters import notes, piv, tables, text
+from flowmend.converters.headers import find_header
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
@@ -18,7 +19,7 @@ VERSIONS = ("_filtered", "_filt", "_original", "")
 
 def read_text(lines: list[str]) -> Labelled:
     named = [re.sub("(?i)vector type", "vectortype", line) for line in lines[:10]] + lines[10:]
-    if header := tables.find_header(named):
+    if header := find_header(named):
         columns, start = tables.read_columns(named, header), header.line
     else:
         start = text.first_numbers(lines)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from flowmend.converters import limits, tables
+from flowmend.converters import limits
+from flowmend.converters.headers import find_header
 from flowmend.converters.names import parse_label
 from flowmend.errors import InputError
 
@@ -30,7 +31,7 @@ def read_lines(path: Path) -> list[str]:
             f"It is an archive or an Office file, but no workbook that can be opened ({error}). "
             "Unpack it, or save it as .xlsx or CSV."
         ) from error
-    headers = {name: header for name in sheets if (header := tables.find_header(sheets[name]))}
+    headers = {name: header for name in sheets if (header := find_header(sheets[name]))}
     flows = [k for k, h in headers.items() if any(parse_label(n).name == "u" for n in h.labels)]
     found = flows or list(headers) or [name for name in sheets if sheets[name]]
     if len(found) != 1:

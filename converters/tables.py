@@ -1,126 +1,20 @@
 """Tables with a header: CSV and its kin."""
 
 import csv
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from flowmend.converters import measures, notes, rows, text
 from flowmend.converters.choosing import choices
+from flowmend.converters.headers import Header
 from flowmend.converters.labelled import Labelled, notice
 from flowmend.converters.meshes import Table
-from flowmend.converters.names import AXES, COMPONENTS, parse_label, with_unit
+from flowmend.converters.names import AXES, COMPONENTS, parse_label
 from flowmend.errors import InputError
 from flowmend.settings import Reading
-
-LONGEST_PREAMBLE = 500  # lines
-
-
-class Header(NamedTuple):
-    names: list[str]  # as the header's line has them
-    labels: list[str]  # with the units from a row below
-    separator: str | None
-    line: int
-    first_row: int
-
-    def notes(self, lines: list[str]) -> list[str]:
-        return lines[: self.line] + lines[self.line + 1 : self.first_row]
-
-
-def find_header(lines: list[str], fewest_axes: int = 2) -> Header | None:
-    """The first line that names the coordinates. Titles above it are passed over."""
-    for number, line in enumerate(lines[:LONGEST_PREAMBLE]):
-        if fewest_axes and not re.search("[xyzXYZ]|(?i:points)", line):
-            continue
-        for separator in text.SEPARATORS:
-            names = _names(line[:20_000], separator)
-            axes = {parse_label(name).name for name in names} & set(AXES)
-            if len(axes) >= fewest_axes and len(names) > 1 and not text.is_numeric(names):
-                header = _with_rows(lines, Header(names, names, separator, number, len(lines)))
-                if header and (fewest_axes > 1 or _is_aligned(lines, header)):
-                    return header
-    return None
-
-
-def _names(line: str, separator: str | None) -> list[str]:
-    """A # before the names makes them a comment, unless it names a column of numbers itself."""
-    names = text.cells(line, separator)
-    if separator and names and names[0] == "#":
-        return names
-    names = text.cells(line.lstrip("#% "), separator)
-    return [names[0].lstrip("#% "), *names[1:]] if names else []
-
-
-def _is_aligned(lines: list[str], header: Header) -> bool:
-    first = lines[header.first_row : header.first_row + 1]
-    named = all(name and not text.NUMBER.fullmatch(name) for name in header.names)
-    return (
-        named and bool(first) and len(text.cells(first[0], header.separator)) == len(header.names)
-    )
-
-
-def _with_rows(lines: list[str], header: Header) -> Header | None:
-    """Go on to the first row of numbers, and take the units from a row of units on the way."""
-    known = [
-        i for i, name in enumerate(header.names) if parse_label(name).name not in (None, "body")
-    ]
-    start, width = header.line + 1, len(header.names)
-    for number, line in enumerate(lines[start : start + LONGEST_PREAMBLE], start):
-        commented = text.is_comment(line)
-        row = text.cells(line, header.separator)
-        labelled = (
-            (0 not in known or not commented) and len(row) >= width and text.is_numeric(row, known)
-        )
-        if len(row) >= 2 and (labelled or (text.is_numeric(row) and not commented)):
-            return header._replace(first_row=number)
-        own = text.cells(line, text.separator_of(line))
-        if not commented and text.is_numeric(own) and len(own) == width:
-            return header._replace(separator=text.separator_of(line), first_row=number)
-        if _could_be_header(row, line, header):
-            return None
-        if units := _units_row(line, header, known):
-            pairs = zip(header.names, units, strict=True)
-            header = header._replace(labels=[with_unit(*pair) for pair in pairs])
-        elif (
-            not commented
-            and len(row) == width
-            and any(text.NUMBER.fullmatch(measures.plain(cell)) for cell in row)
-        ):
-            return header._replace(first_row=number)
-        elif re.fullmatch(r"[^\[(]*[^\W_][^\[(]*", line[:500]) and not (
-            commented or notes.units_in([line])
-        ):
-            return None  # prose that happens to mention x and y
-    return header
-
-
-def _could_be_header(row: list[str], line: str, header: Header) -> bool:
-    """Of two lines that name the coordinates, the later one is the header."""
-    if notes.units_in([line]) and len(row) != len(header.names):
-        return False
-    return any(
-        len({parse_label(name).name for name in _names(line[:20_000], separator)} & set(AXES)) > 1
-        for separator in text.SEPARATORS
-    )
-
-
-def _units_row(line: str, header: Header, known: list[int]) -> list[str] | None:
-    width = len(header.names)
-    row = _names(line, header.separator)
-    if header.separator is None:
-        row = re.findall(r"\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)\S*|\S+", line.lstrip("#% "))
-    if any(row[width:]) or (len(row) < width and (not header.separator or len(row) < 2)):
-        return None
-    row = (row + [""] * width)[:width]
-    units = [re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", measures.plain(cell)) for cell in row]
-    stated = [
-        units[i] != measures.plain(row[i]) or measures.looks_like(units[i]) for i in known if row[i]
-    ]
-    return units if 2 * sum(stated) >= len(stated) > 0 else None
 
 
 def read(lines: list[str], header: Header, reading: Reading) -> Labelled:

@@ -39,7 +39,7 @@ class Zone(NamedTuple):
 
 def recognises(lines: list[str]) -> bool:
     head = "\n".join(line[:5000] for line in lines[:300] if not line.startswith("#"))
-    return bool(re.search(r'(?im)(?:^|["\d],?)\s*variables\s*=', head))
+    return bool(re.search(r"(?i)\bvariables\s*=", head))
 
 
 def remarks(header: str) -> list[str]:

@@ -19,6 +19,7 @@ from flowmend.converters import (
     text,
     tsi,
 )
+from flowmend.converters.headers import Header, find_header
 from flowmend.converters.labelled import Labelled
 from flowmend.errors import InputError
 from flowmend.settings import Reading
@@ -45,11 +46,11 @@ def read(lines: list[str], path: Path, reading: Reading) -> Iterator[Labelled]:
         yield from map(_from_zone, tecplot.zones(lines))
     elif any(re.search(r"^\W*pivlab.*ascii chart|vector type", line) for line in top[:10]):
         yield pivlab.read_text(lines)
-    elif header := tables.find_header(lines):
+    elif header := find_header(lines):
         yield _from_table(lines, header, reading)
     elif text.is_numeric(text.cells(first[:20_000], text.separator_of(first[:20_000]))):
         yield headless.read(lines, path)
-    elif header := tables.find_header(lines, 1) or tables.find_header(lines, 0):
+    elif header := find_header(lines, 1) or find_header(lines, 0):
         profiles = tables.read_profiles(lines, header, reading)
         yield profiles or tables.read(lines, header, reading)
     else:
@@ -59,7 +60,7 @@ def read(lines: list[str], path: Path, reading: Reading) -> Iterator[Labelled]:
         )
 
 
-def _from_table(lines: list[str], header: tables.Header, reading: Reading) -> Labelled:
+def _from_table(lines: list[str], header: Header, reading: Reading) -> Labelled:
     found = tables.read(lines, header, reading)
     if openpiv.recognises(header.names, text.is_comment(lines[header.line])):
         return _with_units(openpiv.read_columns(found.columns), found.info["units"])

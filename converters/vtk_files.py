@@ -58,7 +58,7 @@ def failures_raised() -> Iterator[None]:
 
 def load(path: Path, kind: str) -> list[Any]:
     """The data sets in a file. `kind` is the type of a VTK XML file, or "legacy"."""
-    limits.check_vtk(path)
+    limits.check_bytes(limits.VTK_BYTES_PER_POINT * limits.check_vtk(path))
     if kind == "legacy":
         reader = vtkDataSetReader()
         for what in ("Scalars", "Vectors", "Tensors", "Fields"):

@@ -83,6 +83,13 @@ def test_what_is_ambiguous_names_the_file_and_the_cause(here, text, message):
         read(text)
 
 
+@pytest.mark.parametrize(
+    "notes", ["# x y u v\n# x and y in chords", "# x and y in chords\n# x y u v"]
+)
+def test_a_comment_that_mentions_x_and_y_is_not_the_header(here, notes):
+    assert read(f"{notes}\n1 2 3 4\n")["v"] == 4
+
+
 def test_bodies_may_have_names(here):
     table = read("x,y,body\n0,0,wing\n1,3,wing\n5,5,flap\n6,4,flap\n")
     assert [line.tolist() for line in outlines(table, [])] == [[[0, 0], [1, 3]], [[5, 5], [6, 4]]]
