@@ -17,6 +17,7 @@ import numpy as np
 from tasks import Task, worst
 
 from flowmend.backend.devices import choose_devices, describe_devices, working_on
+from flowmend.backend.screening import Screening
 from flowmend.backend.stepping import Schedule
 from flowmend.backend.trainer import Trainer
 from flowmend.backend.training import train
@@ -43,7 +44,7 @@ def product_rate():
 
 def step_operations(problem):
     """As XLA counts them, in one step of one network."""
-    trainer = Trainer(problem, lambda _: False, None)
+    trainer = Trainer(problem, Screening(), lambda _: False, None)
     batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, 1)
     arguments = (
         Schedule(*np.ones((4, 1), np.float32)),

@@ -160,48 +160,61 @@ CASES = {
 
 def geometry(case):
     cells = [
-        (i, j)
+        [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)]
         for i, j in product(range(len(case.x) - 1), range(len(case.y) - 1))
         if not any(
             x0 < np.mean(case.x[i : i + 2]) < x1 and y0 < np.mean(case.y[j : j + 2]) < y1
             for x0, x1, y0, y1 in case.solids
         )
     ]
+    sides = ((0, 0), (0, len(case.x) - 1), (1, 0), (1, len(case.y) - 1))
+
+    def group(edge):
+        on = (edge[0][axis] == edge[1][axis] == at for axis, at in sides)
+        return [*on, True].index(True)
+
+    return mesh_xml(cells, lambda i, j: (case.x[i], case.y[j]), group)
+
+
+def mesh_xml(cells, place, group, curves=lambda edges: ""):
+    """Cells list their corners' indices. `group` numbers the boundary that an outer edge is on."""
     vertices, edges, quads, rim = {}, {}, [], set()
-    for i, j in cells:
-        corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1), (i, j)]
+    for corners in cells:
         for corner in corners:
             vertices.setdefault(corner, len(vertices))
-        own = [tuple(sorted(pair)) for pair in pairwise(corners)]
+        own = [tuple(sorted(pair)) for pair in pairwise([*corners, corners[0]])]
         quads.append([edges.setdefault(edge, len(edges)) for edge in own])
         rim ^= set(own)
-    sides = ((0, 0), (0, len(case.x) - 1), (1, 0), (1, len(case.y) - 1))
-    groups = [{e for e in rim if e[0][axis] == e[1][axis] == at} for axis, at in sides]
-    groups += [rim.difference(*groups)] * bool(case.solids)
+    groups = [
+        sorted(edges[edge] for edge in rim if group(edge) == number)
+        for number in sorted(set(map(group, rim)))
+    ]
     parts = {
-        "VERTEX": ("V", [f"{case.x[i]} {case.y[j]} 0" for i, j in vertices]),
+        "VERTEX": ("V", ["{} {} 0".format(*place(*corner)) for corner in vertices]),
         "EDGE": ("E", [f"{vertices[a]} {vertices[b]}" for a, b in edges]),
         "ELEMENT": ("Q", [" ".join(map(str, quad)) for quad in quads]),
         "COMPOSITE": (
             "C",
-            [
-                f"Q[0-{len(quads) - 1}]",
-                *(f"E[{','.join(map(str, sorted(edges[e] for e in group)))}]" for group in groups),
-            ],
+            [f"Q[0-{len(quads) - 1}]", *(f"E[{','.join(map(str, own))}]" for own in groups)],
         ),
     }
     text = "".join(f"<{name}>{numbered(*part)}</{name}>" for name, part in parts.items())
-    return f'<GEOMETRY DIM="2" SPACE="2">{text}<DOMAIN>C[0]</DOMAIN></GEOMETRY>'
+    return f'<GEOMETRY DIM="2" SPACE="2">{text}{curves(edges)}<DOMAIN>C[0]</DOMAIN></GEOMETRY>'
 
 
 def numbered(tag, items, key="ID"):
     return "\n".join(f'<{tag} {key}="{i}">{item}</{tag}>' for i, item in enumerate(items))
 
 
-def session(case, duration, start, filters=""):
-    conditions = [*case.sides, *[REST] * bool(case.solids)]
-    return f"""<NEKTAR>{geometry(case)}
-<EXPANSIONS><E COMPOSITE="C[0]" NUMMODES="6" TYPE="MODIFIED" FIELDS="u,v,p"/></EXPANSIONS>
+def session(mesh, conditions, viscosity, step, steps, start, filters="", modes=6):
+    """`start` is a field's file, or expressions for u and v."""
+    if isinstance(start, str):
+        start = f'<F VAR="u,v,p" FILE="{start}"/>'
+    else:
+        values = zip("uvp", (*start, 0), strict=True)
+        start = "".join(f'<E VAR="{name}" VALUE="{value}"/>' for name, value in values)
+    return f"""<NEKTAR>{mesh}
+<EXPANSIONS><E COMPOSITE="C[0]" NUMMODES="{modes}" TYPE="MODIFIED" FIELDS="u,v,p"/></EXPANSIONS>
 <CONDITIONS>
 <TIMEINTEGRATIONSCHEME><METHOD>IMEX</METHOD><ORDER>2</ORDER></TIMEINTEGRATIONSCHEME>
 <SOLVERINFO>
@@ -211,8 +224,8 @@ def session(case, duration, start, filters=""):
 <I PROPERTY="GlobalSysSoln" VALUE="DirectStaticCond"/>
 </SOLVERINFO>
 <PARAMETERS>
-<P>TimeStep = {case.step}</P><P>NumSteps = {round(duration / case.step)}</P>
-<P>IO_InfoSteps = 2000</P><P>Kinvis = {case.viscosity}</P>
+<P>TimeStep = {step}</P><P>NumSteps = {steps}</P>
+<P>IO_InfoSteps = 2000</P><P>Kinvis = {viscosity}</P>
 </PARAMETERS>
 <VARIABLES>{numbered("V", "uvp")}</VARIABLES>
 <BOUNDARYREGIONS>{numbered("B", [f"C[{i + 1}]" for i in range(len(conditions))])}</BOUNDARYREGIONS>
@@ -221,31 +234,31 @@ def session(case, duration, start, filters=""):
 </CONDITIONS><FILTERS>{filters}</FILTERS></NEKTAR>"""
 
 
+def nektar(folder, *command):
+    with open(folder / "log.txt", "a") as log:
+        subprocess.run(command, cwd=folder, check=True, stdout=log)
+
+
 def simulate(case, folder):
-    def run(*command):
-        with open(folder / "log.txt", "a") as log:
-            subprocess.run(command, cwd=folder, check=True, stdout=log)
+    def solve(name, duration, start, filters=""):
+        conditions, steps = [*case.sides, *[REST] * bool(case.solids)], round(duration / case.step)
+        text = session(geometry(case), conditions, case.viscosity, case.step, steps, start, filters)
+        (folder / name).write_text(text)
+        nektar(folder, "IncNavierStokesSolver", name)
 
     folder.mkdir(parents=True, exist_ok=True)
-    start = "".join(
-        f'<E VAR="{name}" VALUE="{value}"/>'
-        for name, value in zip("uvp", (*case.start, 0), strict=True)
-    )
-    (folder / "settle.xml").write_text(session(case, case.settling, start))
-    run("IncNavierStokesSolver", "settle.xml")
+    solve("settle.xml", case.settling, case.start)
     if case.averaging:
         filters = """<FILTER TYPE="ReynoldsStresses"><PARAM NAME="OutputFile">mean</PARAM>
 <PARAM NAME="SampleFrequency">10</PARAM></FILTER>
 <FILTER TYPE="AeroForces"><PARAM NAME="OutputFile">forces</PARAM>
 <PARAM NAME="OutputFrequency">10</PARAM><PARAM NAME="Boundary">B[4]</PARAM></FILTER>"""
-        restart = '<F VAR="u,v,p" FILE="settle.fld"/>'
-        (folder / "average.xml").write_text(session(case, case.averaging, restart, filters))
-        run("IncNavierStokesSolver", "average.xml")
+        solve("average.xml", case.averaging, "settle.fld", filters)
     x0, x1, y0, y1 = case.bounds
     plane = f"plane=161,101,{x0},{y0},0,{x1},{y0},0,{x1},{y1},0,{x0},{y1},0"
     field = "mean_stress.fld" if case.averaging else "settle.fld"
     module = f"interppoints:fromxml=settle.xml:fromfld={field}:{plane}"
-    run("FieldConvert", "-f", "-m", module, "mean.csv")
+    nektar(folder, "FieldConvert", "-f", "-m", module, "mean.csv")
 
 
 if __name__ == "__main__":
