@@ -51,7 +51,7 @@ class Stresses(Model):
                 stress_weight=10.0,
                 leak_weight=30.0,
                 leak_gain=0.05,
-                least_widening=3.5,  # the priors, which all replicas share, are weak here
+                least_widening=3.0,  # the priors, which all replicas share, are weak here
             )
         if regime.dense:
             return Tuning(
@@ -79,7 +79,11 @@ class Stresses(Model):
         curvature = jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)])
         calm_upstream = 3 * upstream * squared(tau.divergence)
         if regime.turbulent:
-            return calm_upstream + 1e-4 * jnp.trace(tau.value) + 1e-5 * squared(curvature)
+            # This must outweigh the probes, or they hold a root that has once changed sign.
+            positive = 1000 * wrong_sign(flow) ** 2
+            return (
+                calm_upstream + positive + 1e-4 * jnp.trace(tau.value) + 1e-5 * squared(curvature)
+            )
         laminar = calm_upstream + 5e-5 * squared(curvature) + 10 * wrong_sign(flow) ** 2
         if regime.dense:
             return laminar + ripple_cost(flow, forcing(flow))
