@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 import shapely
 
+from flowmend.backend.assessment import Assessment, Check
 from flowmend.backend.domain import Domain, Wall
 from flowmend.backend.models import MODELS
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Scales, Table
-from flowmend.backend.solution import Check, Solution
+from flowmend.backend.screening import Screening, screen
+from flowmend.backend.solution import Solution
 from flowmend.settings import Settings
 
-FORMAT = 1
+FORMAT = 2
 PLAIN = ("device", "stop_reason")
 
 
@@ -31,6 +33,9 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "scales": asdict(problem.scales),
         "network": asdict(solution.network),
         "dropped": problem.dropped,
+        "unused": problem.unused,
+        "screening": solution.screening._asdict(),
+        "assessment": asdict(solution.assessment),
         "walls": [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in domain.walls],
         "check": solution.check._asdict() if solution.check else None,
         "fluid": domain.fluid.wkb_hex,
@@ -40,6 +45,8 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
     groups = {
         "probes": problem.probes,
         "taps": problem.taps,
+        "buried": problem.buried,
+        "held_out": solution.held_out,
         "history": solution.history,
         "coefficients": solution.coefficients,
         "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
@@ -49,7 +56,11 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         },
     }
     arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
-    return description, arrays | {"bounds": domain.bounds, "windows": problem.windows}
+    return description, arrays | {
+        "bounds": domain.bounds,
+        "windows": problem.windows,
+        "discounted": solution.discounted,
+    }
 
 
 def unpack(description: dict[str, Any], arrays: Table) -> Solution:
@@ -72,17 +83,40 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         group("taps"),
         arrays["windows"],
         description["dropped"],
+        tuple(description.get("unused", ())),
+        group("buried"),
     )
+    if description["format"] == 1:
+        description, arrays = _from_format_1(description, arrays, problem)
     return Solution(
         problem,
         Network(**frozen("network")),
         [list(own) for own in zip(*group("layers").values(), strict=True)],
         group("coefficients"),
         check=Check(**description["check"]) if description["check"] else None,
+        held_out=group("held_out"),
+        discounted=arrays["discounted"],
+        screening=Screening(**frozen("screening")),
+        assessment=Assessment(**frozen("assessment")),
         history=group("history"),
         undetermined=tuple(description["undetermined"]),
         **{name: description[name] for name in PLAIN},
     )
+
+
+def _from_format_1(
+    description: dict[str, Any], arrays: Table, problem: Problem
+) -> tuple[dict[str, Any], Table]:
+    """It has no verdict and no expected errors, and one widening for all its error bars."""
+    check = dict(description["check"] or {})
+    weak_priors = problem.model.name == "stresses" and problem.regime.turbulent
+    widening = check.pop("widening", 3.5 if weak_priors else 5.0)
+    added = {
+        "check": check,
+        "screening": screen(problem)._asdict(),
+        "assessment": {"widening": {"velocity": widening}},
+    }
+    return description | added, arrays | {"discounted": np.zeros(0, int)}
 
 
 def _hashable(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Pressure from velocity alone, where Bernoulli's law holds.
 
-The total head changes by at most |u||ω| per unit of length. So the law reaches as far from the
-pressure's origin as some path does along which those changes add up to little.
+The total head changes by at most |u||ω| + ν|∇ω| per unit of length. So the law reaches as far from
+the pressure's origin as some path does along which those changes add up to little.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ class Bernoulli:
         found = solution.derived(np.vstack([points, origin]), problem.model.fields)
         speed = np.linalg.norm(velocities(found, problem.space), axis=1)
         most_loss = MOST_LOSS * problem.scales.speed**2 / 2
-        cost = step * (speed * abs(found["vorticity"]))[:-1]
+        omega = found["vorticity"][:-1]
+        slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0).ravel()
+        viscosity = (solution.viscosity + found.get("nu_t", 0 * speed))[:-1]
+        cost = step * (speed[:-1] * abs(omega) + viscosity * slope)
         cost = np.where(problem.domain.contains(points), cost + 1e-9 * most_loss, most_loss)
         index = np.arange(len(points)).reshape(grid.shape[:-1])
         first, second = (
@@ -57,4 +60,7 @@ class Bernoulli:
 
 
 def applies(solution: Solution) -> bool:
-    return solution.problem.model.pressure_name != "p" and solution.problem.scales.has_stream
+    problem = solution.problem
+    if solution.assessment.withholds("p"):
+        return False
+    return problem.model.pressure_name != "p" and problem.scales.has_stream

@@ -53,7 +53,7 @@ class Fields:
         each = [replica.fields(points) for replica in self.solution.replicas]
         stacked = {name: np.stack([own[name] for own in each]) for name in each[0]}
         deviations = {
-            f"{name}_std": self.solution.deviation(own)
+            f"{name}_std": self.solution.deviation(name, own)
             for name, own in stacked.items()
             if name not in CERTAIN
         }

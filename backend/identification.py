@@ -8,7 +8,7 @@ from flowmend.backend.sampling import survey
 from flowmend.backend.solution import Solution
 
 LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
-ALIGNMENT = 0.05  # the usual cosine between the residual and a term
+ALIGNMENT = 0.1  # the usual cosine between the residual and a term
 
 
 def undetermined(solution: Solution) -> tuple[str, ...]:

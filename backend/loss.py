@@ -36,7 +36,6 @@ class Loss:
     regime: Regime
     measured: tuple[str, ...]
     trained: tuple[str, ...]  # coefficients
-    steady_inlet: bool
 
     @property
     def tuning(self) -> Tuning:
@@ -71,7 +70,7 @@ class Loss:
         terms = at(batch.interior.points, lambda flow: self._equations(flow, batch.interior, early))
         points = jnp.concatenate([batch.probes.points, batch.wall.points, batch.taps.points])
         terms |= at(points, lambda flow: self._measurements(flow, batch, wild))
-        if self.steady_inlet and len(batch.inlet.points):
+        if len(batch.inlet.points):
             terms["inlet"] = squared(at(batch.inlet.points, self.model.inlet_residual)).mean()
         return terms
 

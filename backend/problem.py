@@ -1,7 +1,7 @@
 """Check the user's probes, walls and settings, and join them into a problem to train on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from flowmend.backend.domain import TOLERANCE, Domain, Wall, build_domain, descr
 from flowmend.backend.models import MODELS, Model
 from flowmend.backend.models.base import Tuning
 from flowmend.backend.regime import LAMINAR_REYNOLDS, Regime, layer_is_resolved, regime_of
-from flowmend.backend.scales import COMPONENT, Scales, Table, coordinates, take, velocities
+from flowmend.backend.scales import COMPONENT, Scales, Table, absurd, coordinates, take, velocities
 from flowmend.backend.thinning import merged, thin
 from flowmend.errors import InputError
 from flowmend.settings import Settings
@@ -23,6 +23,8 @@ FEWEST_PER_WINDOW = 50
 DENSE_SPACING = 0.12  # of the length scale
 LONGEST_WINDOW = 14.0  # in length over speed: about three periods of shedding
 OVERLAP = 2.0
+LONGEST_UNTAPPED = 1.0
+UNMEASURED = ("z", "t", "valid", "replaced", "count", "rho")  # columns that describe the others
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Problem:
     taps: Table  # measured pressure over density
     windows: np.ndarray  # first and last time of each network; no columns if steady
     dropped: dict[str, int]  # probes not used, by reason
+    unused: tuple[str, ...] = ()  # measured columns that the model has no use for
+    buried: Table = field(default_factory=dict)  # probes that move, but lie inside a solid
 
     @property
     def space(self) -> str:
@@ -53,6 +57,17 @@ class Problem:
     @cached_property
     def places(self) -> KDTree:
         return KDTree(coordinates(self.probes, self.space), balanced_tree=False)
+
+    @cached_property
+    def scaled_probes(self) -> np.ndarray:
+        return self.scaled(coordinates(self.probes, self.axes))
+
+    def scaled(self, points: np.ndarray) -> np.ndarray:
+        return self.scales.position(points, self.time_span[0] if self.model.unsteady else 0.0)
+
+    @cached_property
+    def absurd(self) -> np.ndarray:
+        return absurd(self.places.data, velocities(self.probes, self.space))
 
     @cached_property
     def hull(self) -> shapely.Geometry:
@@ -93,6 +108,14 @@ class Problem:
     def tapped(self) -> bool:
         return len(self.taps["p"]) > 0
 
+    @cached_property
+    def always_tapped(self) -> bool:
+        """The equations leave the pressure's level free at each time, so taps must span all."""
+        if not (self.tapped and self.model.unsteady):
+            return self.tapped
+        gaps = np.diff(np.unique(np.r_[self.time_span, self.taps["t"]]))
+        return bool(gaps.max() <= LONGEST_UNTAPPED * self.scales.time)
+
     @property
     def time_span(self) -> tuple[float, float]:
         return float(self.windows[0, 0]), float(self.windows[-1, 1])
@@ -112,6 +135,11 @@ def pose(
     _require(within.sum(), "the bounds", probes, bounds, settings)
     errors = (f"{COMPONENT[axis]}_err" for axis in SPACE)
     wanted = (*axes, *model.measured, *errors, *["p"] * (model.pressure_name == "p"))
+    unused = tuple(
+        name
+        for name, column in probes.items()
+        if name not in (*wanted, *UNMEASURED) and np.nan_to_num(column).any()
+    )
     probes = take({name: probes[name] for name in wanted if name in probes}, within)
     probes = merged(probes, axes)
     dropped["repeated"] = int(within.sum()) - len(probes["x"])
@@ -124,6 +152,7 @@ def pose(
     domain = build_domain(bounds, outlines, points[moving], settings.wall_speeds)
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
+    buried = take(probes, moving & ~wet)
     _require(wet.sum(), "the fluid", probes, bounds, settings)
     probes = thin(take(probes, wet), SPACE, settings)
     dropped["thinned_out"] = int(wet.sum()) - len(probes["x"])
@@ -134,7 +163,8 @@ def pose(
         )
 
     taps = _taps(taps, probes, model, domain, axes, settings)
-    scales = Scales.of(domain, velocities(probes, SPACE), taps["p"])
+    velocity = velocities(probes, SPACE)
+    scales = Scales.of(domain, velocity[~absurd(coordinates(probes, SPACE), velocity)], taps["p"])
     windows = _windows(probes["t"], scales) if model.unsteady else np.empty((1, 0))
     if settings.pressure_origin and not domain.contains(np.array([settings.pressure_origin]))[0]:
         raise InputError(
@@ -153,7 +183,7 @@ def pose(
             "Add probes outside the wake, or use the forcing model."
         )
     used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
-    return Problem(settings, model, domain, scales, used, taps, windows, dropped)
+    return Problem(settings, model, domain, scales, used, taps, windows, dropped, unused, buried)
 
 
 def _reynolds(scales: Scales, settings: Settings) -> float:

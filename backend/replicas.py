@@ -5,21 +5,8 @@ import numpy as np
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import COMPONENT, Table
 
-FOLDS = 2
-MOST_HELD = 100  # places in a fold
 PLENTY = 2500  # probes, of which a fold can be spared for good
 DISTURBANCE = 0.25  # of the noise: the replicas' spread is widened afterwards
-
-
-def folds(problem: Problem, rng: np.random.Generator) -> np.ndarray:
-    """For each probe, the fold that holds it out, or -1. All times of a place go together."""
-    x, y = (problem.probes[axis] for axis in problem.space)
-    place = np.r_[0, np.cumsum((np.diff(x) != 0) | (np.diff(y) != 0))]  # the probes are sorted
-    count = place[-1] + 1
-    size = min(count // 8, MOST_HELD)
-    fold = np.full(count, -1)
-    fold[rng.choice(count, FOLDS * size, replace=False)] = np.repeat(np.arange(FOLDS), size)
-    return np.asarray(fold[place])
 
 
 def stated_variance(problem: Problem) -> float:
@@ -28,7 +15,7 @@ def stated_variance(problem: Problem) -> float:
     return float(np.median(errors) ** 2) if len(errors) else 0.0
 
 
-def probes_of(problem: Problem, replica: int, fold: np.ndarray) -> Table:
+def probes_of(problem: Problem, replica: int) -> Table:
     probes, typical = dict(problem.probes), stated_variance(problem)
     errors = _stated_errors(problem)
     # A tiny stated error must not let one vector outweigh all the others.
@@ -41,12 +28,11 @@ def probes_of(problem: Problem, replica: int, fold: np.ndarray) -> Table:
         sign = (-1) ** replica * DISTURBANCE
         for name, error in errors.items():
             probes[name] = probes[name] + sign * rng.normal(0, error)
-        if not errors and len(fold) >= PLENTY:
+        if not errors and len(probes["x"]) >= PLENTY:
             # Resampling stands in for a noise that is not stated.
-            weights = 1 + sign * rng.choice([-1, 1], len(fold))
+            weights = 1 + sign * rng.choice([-1, 1], len(probes["x"]))
             trust = dict.fromkeys(problem.measured, weights)
-    held = fold == replica % FOLDS
-    return probes | {f"trust_{name}": own for name, own in trust.items()} | {"held": held}
+    return probes | {f"trust_{name}": own for name, own in trust.items()}
 
 
 def _stated_errors(problem: Problem) -> Table:

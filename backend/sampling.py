@@ -84,11 +84,17 @@ def survey(problem: Problem, count: int) -> np.ndarray:
     return points
 
 
+def upstream(problem: Problem, places: np.ndarray) -> np.ndarray:
+    """True ahead of the first body's middle."""
+    scales = problem.scales
+    middles = [wall.centroid @ scales.heading for wall in problem.domain.bodies]
+    return np.asarray((places @ scales.heading < min(middles, default=-np.inf)) & scales.has_stream)
+
+
 class Sampler:
     """Feeds one network, which covers the times in `window`.
 
-    `probes` are the problem's, with a column `trust_` for each measured one, and `held` for those
-    that the network does not see at first.
+    `probes` are the problem's, with a column `trust_` for each measured one.
     """
 
     def __init__(
@@ -104,15 +110,16 @@ class Sampler:
         wall, near_wall = self._along_walls(spread)
         self._spread, self._near_wall = self._interior(spread), self._interior(near_wall)
         self._wall, self._inlet = _single(wall), _single(self._inflow())
-        probes = self._shuffled(probes)
-        self._all_probes = self._measured(probes, problem.measured, 0.0)
-        self._probes = Measured(*(part[~probes["held"]] for part in self._all_probes))
+        probes = self._shuffled(probes | {"row": np.arange(len(probes["x"]))})
+        self._rows = probes["row"]
+        self._probes = self._all_probes = self._measured(probes, problem.measured, 0.0)
         self._taps = self._measured(
             self._shuffled(problem.taps), ("p",), problem.scales.pressure_offset
         )
 
-    def release_held_probes(self) -> None:
-        self._probes = self._all_probes
+    def withhold(self, probes: np.ndarray) -> None:
+        """From now on, the network sees all of the problem's probes but those marked."""
+        self._probes = Measured(*(part[~probes[self._rows]] for part in self._all_probes))
 
     def batches(self, sizes: Batches, first: int, steps: int) -> Batch:
         """The batches of `steps` steps, stacked. Each pool is read round and round."""
@@ -153,13 +160,11 @@ class Sampler:
 
     def _interior(self, points: np.ndarray) -> Interior:
         scales, places = self._problem.scales, points[:, :-1]
-        bodies = [wall.centroid @ scales.heading for wall in self._problem.domain.bodies]
-        ahead = (places @ scales.heading < min(bodies, default=-np.inf)) & scales.has_stream
         wave = self._wave(places) if self._wave else places[:, :0]
         return _single(
             Interior(
                 self._scaled(points),
-                ahead,
+                upstream(self._problem, places),
                 self._oncoming(places),
                 regularity(self._problem.domain, scales, places),
                 wave,
@@ -201,7 +206,7 @@ class Sampler:
     def _inflow(self) -> Inlet:
         """The bounds where the nearest probes say that the flow comes in."""
         problem = self._problem
-        along, when = even_sequence(4096 * (not problem.model.unsteady), 2, self._rng).T
+        along, when = even_sequence(4096 * problem.settings.steady_inlet, 2, self._rng).T
         points, normals = problem.domain.frame.at(along * problem.domain.frame.arc[-1])
         nearest = problem.places.query(points)[1]
         velocity = np.nan_to_num(velocities(take(problem.probes, nearest), problem.space))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from flowmend.backend.domain import Domain
 
 Table = dict[str, np.ndarray]  # columns of equal length; NaN is "not measured"
 COMPONENT = {"x": "u", "y": "v", "z": "w"}
+ABSURD = 5.0  # times the fastest flow that neighbouring probes bear out
 
 # Powers of speed and of length in each field's unit
 DIMENSIONS = {
@@ -22,6 +24,11 @@ DIMENSIONS = {
 }
 
 
+def dimensions(name: str) -> tuple[int, int]:
+    """A name such as u_mean has those of u."""
+    return DIMENSIONS.get(name) or DIMENSIONS[name.rpartition("_")[0]]
+
+
 def coordinates(table: Table, axes: str) -> np.ndarray:
     return np.column_stack([table[axis] for axis in axes])
 
@@ -30,8 +37,33 @@ def velocities(table: Table, space: str) -> np.ndarray:
     return np.column_stack([table[COMPONENT[axis]] for axis in space])
 
 
+def stress_sizes(table: Table, suffix: str = "") -> np.ndarray:
+    """The norm of the stress tensor, in the rows that have all of it."""
+    parts = [table.get(name + suffix, np.nan) for name in ("uu", "uv", "uv", "vv")]
+    sizes = np.atleast_1d(np.sqrt(sum(part**2 for part in parts)))
+    return np.asarray(sizes[np.isfinite(sizes)])
+
+
 def take(table: Table, rows: np.ndarray | slice) -> Table:
     return {name: column[rows] for name, column in table.items()}
+
+
+def rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
+def typical(errors: np.ndarray) -> float:
+    """The root mean square, without the worst twentieth: those may be wild vectors."""
+    return rms(np.sort(abs(errors))[: len(errors) - len(errors) // 20])
+
+
+def absurd(points: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """Placeholders and the like, which must not set the scales. A jet is fast at several probes."""
+    speeds = np.linalg.norm(np.nan_to_num(velocity), axis=1)
+    some = np.random.default_rng(0).permutation(len(points))[:5000]
+    near = KDTree(points[some]).query(points[some], min(5, len(some)))[1]
+    fastest = np.quantile(np.median(speeds[some][near], axis=1), 0.99, method="higher")
+    return np.asarray(speeds > ABSURD * (fastest or np.inf))
 
 
 @dataclass(frozen=True)
@@ -73,8 +105,7 @@ class Scales:
         return np.asarray(np.divide(self.stream, max(float(np.linalg.norm(self.stream)), 1e-30)))
 
     def unit(self, name: str) -> float:
-        """A name such as u_mean has the unit of u."""
-        of_speed, of_length = DIMENSIONS.get(name) or DIMENSIONS[name.rpartition("_")[0]]
+        of_speed, of_length = dimensions(name)
         return self.speed**of_speed * self.length**of_length
 
     def position(self, points: np.ndarray, epoch: float = 0.0) -> np.ndarray:

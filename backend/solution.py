@@ -3,33 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
 
+from flowmend.backend.assessment import Assessment, Check
 from flowmend.backend.compilation import compilations_kept
 from flowmend.backend.devices import choose_devices, side_by_side
 from flowmend.backend.flow import Flow
 from flowmend.backend.models.harmonic import MODES, waves
 from flowmend.backend.network import Network, Weights
 from flowmend.backend.problem import Problem
-from flowmend.backend.scales import Table
+from flowmend.backend.scales import Table, coordinates, take
+from flowmend.backend.screening import Screening
 from flowmend.settings import Settings
 
 Derive = Callable[[Flow], dict[str, Array]]
 CHUNK = 512  # points per pass: one shape to compile, and small enough to stay in the cache
 PASSES = 256  # per task of a thread
-
-
-class Check(NamedTuple):
-    """Typical errors of the velocity vector, at probes that were held out."""
-
-    probes: int
-    error: float
-    spline_error: float
-    widening: float  # from the replicas' spread to a standard deviation
 
 
 @dataclass(frozen=True)
@@ -42,7 +34,11 @@ class Solution:
     device: str = "cpu"
     stop_reason: str = "still training"
     undetermined: tuple[str, ...] = ()  # coefficients that the data did not fix
+    held_out: Table = field(default_factory=dict)  # see checking.py
     check: Check | None = None
+    discounted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of the probes
+    screening: Screening = field(default_factory=Screening)
+    assessment: Assessment = field(default_factory=Assessment)
 
     @property
     def viscosity(self) -> float:
@@ -85,20 +81,29 @@ class Solution:
         name = self.problem.model.pressure_name
         found = self.derived(points, self.problem.model.fields)
         for own in found.keys() & {name, f"{name}_mean"}:
-            found[own] += self.pressure_shift
+            found[own] += self._pressure_level(points)
         if self.problem.model.periodic:  # the pressure's origin holds at every phase
             for mode, level in self._mode_levels.items():
                 found[f"p_{mode}"] -= level
             if "p_mean" in found:
                 found["p"] -= list(self._mode_levels.values()) @ waves(self._phase(points), xp=np)
-        if "convection" in self.undetermined:
-            del found[name]  # the pressure is what balances the convection
+        if "convection" in self.undetermined or self.assessment.withholds("p"):
+            pressures = ("p", "p_modified", "p_mean", *(f"p_{mode}" for mode in MODES))
+            return {key: own for key, own in found.items() if key not in pressures}
         return found
 
-    def deviation(self, of_replicas: np.ndarray) -> np.ndarray:
+    def misses(self, rows: np.ndarray | slice) -> Table:
+        """The reconstruction minus the measurement, at these rows of the probes."""
+        problem, probes = self.problem, take(self.problem.probes, rows)
+        found = self.derived(coordinates(probes, problem.axes), problem.model.quantities)
+        return {name: found[name] - probes[name] for name in problem.measured}
+
+    def deviation(self, name: str, of_replicas: np.ndarray) -> np.ndarray:
         """The standard deviation of a quantity, from each replica's value along the first axis."""
-        widening = self.check.widening if self.check else self.problem.tuning.least_widening
-        return np.asarray(widening * of_replicas.std(0))
+        widening = self.assessment.widening
+        kind = "p" if name.partition("_")[0] == "p" else name
+        usual = widening.get("velocity", self.problem.tuning.least_widening)
+        return np.asarray(widening.get(kind, usual) * of_replicas.std(0))
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         inside = self.problem.domain.contains(points)
@@ -119,7 +124,7 @@ class Solution:
             if total and not len(rows):
                 continue
             found = self._one_network(weights, window, points[rows], derive)
-            if self.problem.model.unsteady and "p" in found and not self.problem.tapped:
+            if self.problem.model.unsteady and "p" in found and not self.problem.always_tapped:
                 # Each network has its own level of pressure at each time.
                 times, back = np.unique(points[rows, -1], return_inverse=True)
                 origin = np.c_[np.tile(self.pressure_origin, (len(times), 1)), times]
@@ -128,9 +133,22 @@ class Solution:
                 total.setdefault(name, np.zeros(len(points)))[rows] += share[rows] * values
         return {name: values * scales.unit(name) for name, values in total.items()}
 
-    @cached_property
-    def pressure_shift(self) -> float:
+    def _pressure_level(self, points: np.ndarray) -> np.ndarray | float:
         """What is added to the networks' pressure to meet the taps, or to vanish at the origin."""
+        if self.problem.tapped and not self.problem.always_tapped:
+            return np.asarray(np.interp(points[:, -1], *self._origin_by_taps))
+        return self._pressure_shift
+
+    @cached_property
+    def _origin_by_taps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The taps' times, and the pressure at the origin that they imply."""
+        taps = self.problem.taps
+        found = self.derived(coordinates(taps, self.problem.axes), self.problem.model.fields)["p"]
+        times, back = np.unique(taps["t"], return_inverse=True)
+        return times, np.bincount(back, taps["p"] - found) / np.bincount(back)
+
+    @cached_property
+    def _pressure_shift(self) -> float:
         if self.problem.tapped or self.problem.model.unsteady:
             return self.problem.scales.pressure_offset
         model = self.problem.model

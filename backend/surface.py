@@ -64,7 +64,7 @@ def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surfac
 
 
 def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
-    problem = solution.problem
+    problem, withholds = solution.problem, solution.assessment.withholds
     resolved = problem.resolves(wall)
     line = shapely.LineString(wall.points).segmentize(SPACING * problem.scales.length)
     wall = replace(wall, points=shapely.get_coordinates(line))
@@ -80,13 +80,13 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
         stretch, skew = (strain[name].reshape(shape) for name in ("shear_stretch", "shear_skew"))
         shear = 2 * (skew * (x**2 - y**2) - 2 * stretch * x * y) / (x**2 + y**2)
     friction = solution.viscosity * shear * (not wall.slip)
-    if problem.model.pressure_name != "p" and (wall.slip or not resolved):
+    if withholds("p") or problem.model.pressure_name != "p" and (wall.slip or not resolved):
         pressure = np.full_like(pressure, np.nan)
     elif problem.model.pressure_name != "p" and not problem.tapped:
         pressure = (
             pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])[None]
         )
-    if "viscosity" in solution.undetermined or not resolved:
+    if "viscosity" in solution.undetermined or not resolved or withholds("friction"):
         friction = np.full_like(friction, np.nan)
     return Surface(wall, friction, pressure, resolved)
 

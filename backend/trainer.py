@@ -9,8 +9,9 @@ import jax
 import numpy as np
 
 from flowmend.backend import replicas, shedding
-from flowmend.backend.checking import check
+from flowmend.backend.checking import check, confirmed_wild, held_out, unfitted_noise
 from flowmend.backend.devices import choose_devices, describe_devices, for_each_network
+from flowmend.backend.holdout import FOLDS, Folds, folds
 from flowmend.backend.loss import COEFFICIENTS, Loss, Parameters
 from flowmend.backend.network import Network
 from flowmend.backend.polish import polish
@@ -18,10 +19,12 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.recipes import choose_recipe
 from flowmend.backend.sampling import Sampler
 from flowmend.backend.scales import Table
-from flowmend.backend.solution import Check, Solution
+from flowmend.backend.screening import Screening
+from flowmend.backend.solution import Solution
 from flowmend.backend.stepping import Schedule, Stepper
+from flowmend.backend.warm_start import starting_weights
 from flowmend.backend.weighting import Constants, Terms
-from flowmend.errors import InputError, TrainingError
+from flowmend.errors import TrainingError
 
 STOPPED = "stopped by the user"
 CHUNK = 100  # steps
@@ -29,6 +32,7 @@ HELD = 0.25  # the share before coefficients move: a shapeless flow drives the v
 CHECKED = 0.5  # the share after which scarce probes are checked, and then all trained on
 CONVERGED, HURRY = 5e-4, 4  # a scaled misfit, and how much faster the schedule then runs
 STARTING_VISCOSITY = 0.01  # scaled
+LEAST_NOISE = 0.008  # of the speed: a half-trained network misses clean probes by as much
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Trainer:
     def __init__(
         self,
         problem: Problem,
+        screening: Screening,
         report: Report,
         start: Solution | None,
         street: shedding.Street | None = None,
@@ -56,7 +61,10 @@ class Trainer:
         self.devices = choose_devices(problem.settings.device)
         self.recipe = recipe = choose_recipe(problem, self.devices[0].platform)
         self.history: list[dict[str, float]] = []
-        self.check: Check | None = None
+        self.held_out: Table = {}
+        self.screening = screening
+        # These stay out of the training unless the check clears them.
+        self.suspects = np.array(() if recipe.published else screening.suspects, int)
         self.skipped = 0  # steps of the schedule, once the flow has converged
         settings = problem.settings
         trained = (*settings.identify, *["frequency"] * (bool(street) and not settings.frequency))
@@ -67,21 +75,22 @@ class Trainer:
             problem.regime,
             problem.measured,
             trained,
-            settings.steady_inlet,
         )
         self.stepper = Stepper(self.loss, recipe.optimiser)
 
         rng = np.random.default_rng(settings.seed)
-        self.fold = replicas.folds(problem, rng)
+        self.folds = folds(problem, rng)
         if recipe.published:
-            self.fold[:] = -1
-        probes = [replicas.probes_of(problem, r, self.fold) for r in range(recipe.replicas)]
+            self.folds = Folds(np.full_like(self.folds.number, -1))
+        probes = [replicas.probes_of(problem, r) for r in range(recipe.replicas)]
         members = list(product(range(recipe.replicas), problem.windows))
         rngs = rng.spawn(len(members))
         self.samplers = [
             Sampler(problem, probes[r], window, own, street)
             for (r, window), own in zip(members, rngs, strict=True)
         ]
+        for (r, _), sampler in zip(members, self.samplers, strict=True):
+            sampler.withhold(self._distrusted | (self.folds.number == r % FOLDS))
         frequency = street.frequency if street else 0.0
         if start and "frequency" in trained:
             frequency = start.frequency or frequency
@@ -91,26 +100,39 @@ class Trainer:
         ]
         weights = [recipe.network.initial_weights(own) for own in rngs]
         if start:
-            _check_same_shape(start, recipe.network, len(problem.windows))
-            weights = [
-                recipe.network.adopted(start.weights[i % len(start.weights)])
-                for i in range(len(members))
-            ]
+            weights = starting_weights(start, problem, recipe.network, len(members))
         batch = self.samplers[0].batch(recipe.batches)
         with jax.default_device(self.devices[0]):
             self.states = [self.stepper.start(own, batch, self.constants[0]) for own in weights]
 
     def finish(self) -> Solution:
-        scarce = len(self.fold) < replicas.PLENTY or (self.fold >= 0).mean() > 0.1
+        held = self.folds.number >= 0
+        scarce = len(held) < replicas.PLENTY or held.mean() > 0.1 or self.folds.grouped
         self.run_to(CHECKED if scarce else 1)
-        self.check = check(self.solution(), self.fold) if self.step else None
+        if self.step:
+            self.held_out = held_out(self.solution(), self.folds, self._distrusted)
+            self.suspects = confirmed_wild(self.solution(), self.suspects)
+            self._allow_for(unfitted_noise(self.solution()) or 0)
         for sampler in self.samplers:
-            sampler.release_held_probes()
+            sampler.withhold(self._distrusted)
         self.run_to(1)
         reason = "converged" if self.skipped else "all steps done"
         if self.recipe.polish and not self.stopped:
             reason = self._polish()
         return replace(self.solution(), stop_reason=STOPPED if self.stopped else reason)
+
+    def _allow_for(self, noise: float) -> None:
+        """From here on, train as if this noise had been stated, unless some was."""
+        if not replicas.stated_variance(self.problem):
+            variance = max(noise**2 - (LEAST_NOISE * self.problem.scales.speed) ** 2, 0)
+            scaled = np.array(_felt_variance(self.problem, variance), np.float32)
+            self.constants = [own._replace(variance=scaled) for own in self.constants]
+
+    @property
+    def _distrusted(self) -> np.ndarray:
+        marked = self.problem.absurd.copy()
+        marked[self.suspects] = True
+        return marked
 
     def run_to(self, share: float) -> None:
         while not self._stops() and self.step + self.skipped < share * self.recipe.steps:
@@ -201,7 +223,10 @@ class Trainer:
             self._coefficients(),
             history={name: np.array([row[name] for row in self.history]) for name in names},
             device=describe_devices(self.devices),
-            check=self.check,
+            held_out=self.held_out,
+            check=check(self.problem, self.held_out, self.folds.grouped),
+            screening=self.screening,
+            discounted=np.flatnonzero(self._distrusted),
         )
 
     def _set(self, parameters: list[Parameters]) -> None:
@@ -251,24 +276,17 @@ class Trainer:
         )
 
 
-def _check_same_shape(start: Solution, network: Network, windows: int) -> None:
-    def shape(own: Network) -> Network:
-        return replace(own, wavenumbers=(1,) * len(own.wavenumbers), poles=())
-
-    if (shape(start.network), len(start.problem.windows)) != (shape(network), windows):
-        raise InputError(
-            "The run to start from has another model, recipe or length of record. "
-            "Choose a run like the new one, or start from none."
-        )
+def _felt_variance(problem: Problem, variance: float) -> float:
+    """The weights suit 30,000 probes. Fewer average out less of their noise, so count for less."""
+    fewer = max(1, 30_000 / len(problem.probes["x"])) ** 0.5
+    return float(fewer * variance / problem.scales.speed**2)
 
 
 def _constants(problem: Problem, network: Network, frequency: float, rank: float) -> Constants:
     """`rank` runs from 0 to 1 over the replicas."""
     settings, scales = problem.settings, problem.scales
     viscosity = (settings.viscosity or 0) / scales.unit("viscosity") or STARTING_VISCOSITY
-    # The weights suit 30,000 probes. Fewer average out less of their noise, so they count for less.
-    fewer = max(1, 30_000 / len(problem.probes["x"])) ** 0.5
-    variance = fewer * replicas.stated_variance(problem) / scales.speed**2
+    variance = _felt_variance(problem, replicas.stated_variance(problem))
     # Nobody knows the closure, so the replicas behind error bars differ in their belief in it.
     prior_weight = 3.0 ** (2 * rank - 1) if settings.uncertainty else 1
     values = (

@@ -6,7 +6,7 @@ Functions load on first use, so that ParaView's Python, which has no JAX, can im
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from flowmend.errors import FlowmendError, InputError, SetupError, TrainingError
+from flowmend.errors import FlowmendError, InputError, SetupError, TrainingError, UnsoundError
 
 if TYPE_CHECKING:
     from flowmend.campaign import batch
@@ -21,6 +21,7 @@ __all__ = [
     "Run",
     "SetupError",
     "TrainingError",
+    "UnsoundError",
     "batch",
     "compare",
     "convert",

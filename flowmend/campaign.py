@@ -20,7 +20,8 @@ from flowmend.settings import split_options
 Row = dict[str, Any]
 FILES = ("data", "mesh", "wall", "pressure", "start")
 FIGURES = (
-    *("model", "viscosity", "convection", "period", "Strouhal", "force", "lift", "Cd", "Cl"),
+    *("verdict", "expected_error", "model", "reynolds"),
+    *("viscosity", "convection", "period", "Strouhal", "force", "lift", "Cd", "Cl"),
     *("intervals", "check", "misfit", "noise", "seconds"),
 )
 TABLE = "results.csv"
@@ -134,9 +135,10 @@ def run_case(case: Case) -> Row:
         run, status = Run(train(problem, start=earlier), plane), "done"
     if not old or status == "done" or old.problem.settings != problem.settings:
         run.save(case.folder)
-    return {"status": status} | dict(
-        _flat("", {k: run.summary[k] for k in FIGURES if k in run.summary})
-    )
+    row = {"status": status}
+    if reasons := run.summary["reasons"]:
+        row = {"status": "unsound", "error": " ".join(reasons)}
+    return row | dict(_flat("", {k: run.summary[k] for k in FIGURES if k in run.summary}))
 
 
 def _paths(home: Path, names: str | list[str] | None) -> list[str] | None:

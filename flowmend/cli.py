@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import flowmend
-from flowmend.errors import FlowmendError
+from flowmend.errors import FlowmendError, UnsoundError
 from flowmend.settings import OPTIONS, Reading, Settings
 
 MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
+UNSOUND = 3  # an exit status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -28,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return options.pop("action")(**options) or 0
     except (FlowmendError, OSError) as error:
         print(f"flowmend: {error}", file=sys.stderr)
-        return 1
+        return UNSOUND if isinstance(error, UnsoundError) else 1
     except KeyboardInterrupt:
         print("flowmend: interrupted; nothing unfinished was written.", file=sys.stderr)
         return 130
@@ -134,16 +135,26 @@ def _add_options(parser: argparse.ArgumentParser, declared: type[Settings | Read
 
 def _print_table(rows: dict[str, Any]) -> None:
     for name, value in rows.items():
-        print(f"{name:15}{value}")
+        print(f"{name:15} {value}")
 
 
 def _reconstruct(output: str, **options: Any) -> None:
-    """Reconstruct a flow from probes, and save the run."""
+    """Reconstruct a flow from probes, and save the run. Exits with 3 if it is unsound."""
     from flowmend.headlines import headlines
 
-    _print_table(
-        headlines(flowmend.reconstruct(output=output, **options).summary) | {"saved in": output}
-    )
+    try:
+        run = flowmend.reconstruct(output=output, **options)
+    except UnsoundError as error:
+        _print_table(headlines(error.run.summary) | {"saved in": f"{output}, for diagnosis"})
+        raise
+    _print_table(headlines(run.summary) | {"saved in": output})
+
+
+def _opened(folder: str) -> "flowmend.Run":
+    run = flowmend.load(folder)
+    if reasons := run.solution.assessment.reasons:
+        print("flowmend: this run is unsound.", *reasons, file=sys.stderr)
+    return run
 
 
 def _evaluate(
@@ -155,7 +166,7 @@ def _evaluate(
 
     inputs = files_of(at) + (mesh or [])
     writers.check_target(output, inputs)
-    found = flowmend.load(run)
+    found = _opened(run)
     if time is None and (found.unsteady or output.suffix.lower() == ".pvd"):
         writers.write(output, found.series(at, mesh), inputs)
     else:
@@ -164,12 +175,12 @@ def _evaluate(
         )
 
 
-def _compare(output: Path | None, as_json: bool, **options: Any) -> None:
+def _compare(run: str, output: Path | None, as_json: bool, **options: Any) -> None:
     """Measure a run's errors against a reference, such as a DNS."""
     from flowmend.converters import writers
     from flowmend.files import files_of
 
-    comparison = flowmend.compare(**options)
+    comparison = flowmend.compare(_opened(run), **options)
     if output:
         writers.write(output, comparison.frames, files_of(options["reference"]))
     print(json.dumps(comparison.errors, indent=1) if as_json else comparison)
@@ -180,7 +191,7 @@ def _suggest(run: str, count: int | None, output: Path | None) -> None:
     from flowmend.converters import writers
     from flowmend.converters.meshes import make_mesh
 
-    places = flowmend.load(run).suggest(count)
+    places = _opened(run).suggest(count)
     if output:
         writers.write(output, [make_mesh(places)])
     else:
@@ -198,7 +209,8 @@ def _batch(campaign: Path, scheduler: str | None, workers: int | None) -> int:
         {f"{row['case']} ": f"{row['status']} {row.get('error', '')}".strip() for row in rows}
     )
     print(f"The results are in {read_campaign(campaign)[0].folder.with_name(TABLE)}")
-    return int(any(row["status"] == "failed" for row in rows))
+    statuses = {row["status"] for row in rows}
+    return 1 if "failed" in statuses else UNSOUND * ("unsound" in statuses)
 
 
 def _convert(**options: Any) -> None:

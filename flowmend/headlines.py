@@ -5,39 +5,79 @@ from typing import Any
 import numpy as np
 
 Summary = dict[str, Any]
-FIGURES = ("period", "Strouhal", "force", "force_N_per_m", "lift", "Cd", "Cl")
+# Each figure, and the quantities whose expected error may be its own
+FIGURES = {
+    **dict.fromkeys(("period", "Strouhal"), ("period",)),
+    **dict.fromkeys(("force", "force_N_per_m", "lift", "Cd", "Cl"), ("force", "lift")),
+}
+WORDS = {"p": "pressure", "wall_p": "wall pressure"}
+UNJUDGED = "none, since the run was saved before Flowmend gave any"
 
 
 def headlines(summary: Summary) -> dict[str, str]:
     lines = {
-        "model": summary["model"],
+        "verdict": summary["verdict"] or UNJUDGED,
+        "because": " ".join(summary["reasons"]),
+        "expected error": _expected(summary),
+        "model": f"{summary['model']}: {summary['model_reason']}",
+        "Reynolds number": _reynolds(summary),
         "probes": _probes(summary["probes"]),
+        "not used": ", ".join(summary["unused"]),
         "misfit": ", ".join(f"{name} {value:.2g}" for name, value in summary["misfit"].items()),
+        "noise": f"{summary['noise']:.2g}" if summary["noise"] else "",
         "check": _check(summary["check"]),
         "extrapolated": f"{summary['check']['extrapolated']:.0%} of the area",
+        "divergence": _divergence(summary["divergence"]),
     }
-    if divergence := summary["divergence"]:
-        share = divergence["share_of_vorticity"]
-        lines["divergence"] = f"{divergence['rms']:.2g} in the probes, {share:.1%} of the vorticity"
     for name in dict.fromkeys(("viscosity", *summary["settings"]["identify"])):
-        lines[name] = _figure(summary, name) or "not determined by these data"
+        lines[name] = _figure(summary, name, (name,)) or "not determined by these data"
     if summary.get("steady"):
         lines["period"] = "none: the flow is steady"
-    lines |= {name: text for name in FIGURES if (text := _figure(summary, name))}
-    if not all(wall["layer_resolved"] for wall in summary["walls"]):
-        lines["walls"] = "no friction: the probes do not resolve the wall layer"
-    if "lift" in summary:
-        name = "Cl" if "Cl" in summary else "lift"
-        found = summary["control_volumes"][name]
-        if found["mean"] is not None:
-            lines["forces"] = (
-                f"from control volumes; {name} {found['lowest']:.4g} to {found['highest']:.4g}"
-            )
-    lines["pressure"] = summary["pressure_reference"]
+    lines |= {name: text for name, of in FIGURES.items() if (text := _figure(summary, name, of))}
+    if "lift" in summary and summary["lift"] is not None:
+        lines["forces"] = "from control volumes"
+    if summary["verdict"] != "unsound":
+        lines |= {f"no {WORDS.get(name, name)}": why for name, why in summary["left_out"].items()}
+        lines["pressure"] = summary["pressure_reference"] * ("p" not in summary["left_out"])
     lines["training"] = (
         f"{summary['seconds']:.0f} s on the {summary['device']}; {summary['stop_reason']}"
     )
-    return lines
+    return {name: text for name, text in lines.items() if text}
+
+
+def verdict_in_words(summary: Summary) -> str:
+    if summary["verdict"] != "sound":
+        return " ".join(summary["reasons"]) or f"Verdict: {UNJUDGED}."
+    missing = [WORDS.get(name, name) for name in summary["left_out"]]
+    missing += summary.get("undetermined", ())
+    left_out = f" Left out: {', '.join(missing)}." * bool(missing)
+    return f"Sound. Expected error: {_expected(summary)}.{left_out}"
+
+
+def _expected(summary: Summary) -> str:
+    errors = summary["expected_error"].items()
+    return ", ".join(f"{WORDS.get(name, name)} {_rough(error)} %" for name, error in errors)
+
+
+def _rough(value: float) -> str:
+    """An error is known to one digit, or to two if the first is a 1."""
+    return _digits(value, 1 + f"{value:e}".startswith("1"))
+
+
+def _share(part: float, whole: float) -> str:
+    return f"{_digits(100 * part / whole, 2)} %"
+
+
+def _digits(value: float, count: int) -> str:
+    return np.format_float_positional(value, count, fractional=False, trim="-")
+
+
+def _reynolds(summary: Summary) -> str:
+    if not summary["reynolds"]:
+        return ""
+    return "{}, on a speed of {speed:.3g} and a length of {length:.3g}".format(
+        _digits(summary["reynolds"], 3), **summary["scales"]
+    )
 
 
 def _probes(counts: dict[str, int]) -> str:
@@ -53,19 +93,40 @@ def _probes(counts: dict[str, int]) -> str:
 def _check(check: Summary) -> str:
     if "error" not in check:
         return "none: no probes were held out"
-    share = check["error"] / check["speed"]
-    text = f"{check['probes']} held-out probes are missed by {share:.2%} of the speed"
-    if check["spline_error"] is None:
-        return text
-    return f"{text}; by a spline, {check['spline_error'] / check['speed']:.2%}"
+    text = f"{check['probes']} held-out probes"
+    text += ", in whole traverses, frames or clusters," * check["grouped"]
+    text += f" are missed by {_share(check['error'], check['speed'])} of the speed"
+    if check["spline_error"] is not None:
+        text += f"; by a spline, {_share(check['spline_error'], check['speed'])}"
+    if check["stress_error"] is not None and check["stress"]:
+        text += f"; their stresses by {_share(check['stress_error'], check['stress'])}"
+    return text
 
 
-def _figure(summary: Summary, name: str) -> str:
+def _divergence(found: Summary) -> str:
+    if not found:
+        return ""
+    if not found["rms"]:
+        return "none that the probes can show"
+    return f"{found['rms']:.2g} in the probes, {found['share_of_vorticity']:.0%} of the vorticity"
+
+
+def _figure(summary: Summary, name: str, quantities: tuple[str, ...]) -> str:
     values = np.ravel(summary.get(name, [None]))
     if None in values:
         return ""
-    texts = [f"{value:.5g}" for value in values]
-    if interval := summary.get("intervals", {}).get(name):
-        halves = np.ptp(np.reshape(interval, (-1, 2)), axis=1) / 2
-        texts = [f"{text} ± {half:.2g}" for text, half in zip(texts, halves, strict=True)]
-    return ", ".join(texts)
+    errors = [summary["expected_error"].get(quantity) for quantity in quantities]
+    if not (percent := next(filter(None, errors), None)):
+        return ", ".join(f"{value:.5g}" for value in values)
+    # A small lift beside a large drag is as uncertain as the drag.
+    whole = [summary.get(own) or 0 for own in ("Cd", "Cl")] if name in ("Cd", "Cl") else values
+    error = percent / 100 * float(np.linalg.norm(whole))
+    return ", ".join(with_error(value, error) for value in values)
+
+
+def with_error(value: float, error: float) -> str:
+    """The value down to the last digit of its error."""
+    if not error:
+        return f"{value:.5g}"
+    last = int(f"{error:e}".partition("e")[2]) - f"{error:e}".startswith("1")
+    return " ± ".join(f"{round(own, -last) + 0:.{max(-last, 0)}f}" for own in (value, error))

@@ -23,27 +23,33 @@ class Loads:
     def surfaces(self) -> list[Surface]:
         return surfaces(self.fields.solution, self.times)
 
+    @property
+    def _withheld(self) -> bool:
+        return self.fields.solution.assessment.withholds("force")
+
     def wall_table(self, times: np.ndarray | None) -> Table:
         solution = self.fields.solution
         table = _along_walls(solution, times)
         if solution.problem.settings.uncertainty:
             each = [_along_walls(replica, times) for replica in solution.replicas]
             for name in ("friction", "p"):
-                table[f"{name}_std"] = solution.deviation(np.stack([own[name] for own in each]))
+                table[f"{name}_std"] = solution.deviation(
+                    name, np.stack([own[name] for own in each])
+                )
         return table | self.references.of_stresses(table)
 
     def moment_centre(self, surface: Surface) -> np.ndarray:
         return np.array(self.references.settings.moment_centre or surface.wall.centroid)
 
     def on(self, surface: Surface) -> Table:
-        loads = surface.loads(self.moment_centre(surface))
+        loads = {} if self._withheld else surface.loads(self.moment_centre(surface))
         return loads | self.references.of_loads(loads)
 
     @cached_property
     def total(self) -> Table:
         """The forces on all bodies together, with a row per time; none if the bounds clip one."""
         bodies = [surface for surface in self.surfaces if surface.wall.of_body]
-        if not bodies or not all(surface.wall.closed for surface in bodies):
+        if self._withheld or not bodies or not all(surface.wall.closed for surface in bodies):
             return {}
         each = [surface.loads(self.moment_centre(surface)) for surface in bodies]
         forces = (name for name in each[0] if name != "moment")
@@ -53,7 +59,7 @@ class Loads:
     @cached_property
     def on_contours(self) -> Table:
         """The mean loads on all bodies from the momentum balance, with a row per contour."""
-        loads = balances(self.fields)
+        loads = {} if self._withheld else balances(self.fields)
         of_force = {name: own for name, own in loads.items() if name != "circulation"}
         return loads | self.references.of_loads(of_force)
 
@@ -67,7 +73,7 @@ class Loads:
 
     def over_time(self) -> Table:
         """On each closed body at each time, with a column per component."""
-        if self.times is None:
+        if self.times is None or self._withheld:
             return {}
         parts = []
         for surface in (s for s in self.surfaces if s.wall.closed):

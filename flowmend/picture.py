@@ -1,18 +1,28 @@
 """The picture that is saved with a run."""
 
+import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from flowmend.backend.scales import dimensions
 from flowmend.converters.meshes import Table, table_of
-from flowmend.headlines import headlines
+from flowmend.headlines import headlines, verdict_in_words
 
 if TYPE_CHECKING:
     from flowmend.run import Run
 
 MOST_DOTS = 400  # more probes than this would hide the field
+MOST_PAIRS = 2000
+UNITS = {(1, 0): "{L}/{T}", (2, 0): "{L}²/{T}²", (1, -1): "1/{T}", (2, -1): "{L}/{T}²"}
+TITLES = {
+    "p": "pressure over density",
+    "p_bernoulli": "Bernoulli's p outside wakes and layers",
+    "u_std": "deviation of u",
+}
 
 
 def draw_field(
@@ -34,6 +44,12 @@ def draw_field(
         values.reshape(shape), origin="lower", extent=problem.domain.bounds.ravel(), **colours
     )
     axes.figure.colorbar(image, shrink=0.85)
+    if np.nanmax(unsure := grid.get("extrapolated", np.zeros(1))):
+        hatching = {"colors": "none", "hatches": ["///"], "origin": "lower"}
+        shown = np.nan_to_num(unsure).reshape(shape)
+        axes.contourf(shown, [0.5, 1.5], extent=image.get_extent(), **hatching).set(
+            hatch_linewidth=0.4
+        )
     for wall in problem.domain.walls:
         axes.plot(*wall.points.T, color="black", linewidth=0.8)
     if len(problem.probes["x"]) <= MOST_DOTS:
@@ -54,23 +70,75 @@ def draw_field(
 def draw_summary(run: "Run", path: Path) -> None:
     time = None if run.times is None else float(run.times[len(run.times) // 2])
     grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
-    figure = Figure((14, 6.6))  # an automatic layout would draw everything twice
-    margins = {"left": 0.05, "right": 0.98, "bottom": 0.08, "top": 0.9, "hspace": 0.3}
-    panels = figure.subplots(2, 3, gridspec_kw=margins).ravel()
-    wanted = ("u", "v", "u_std", "p", "vorticity", "p_bernoulli", "p_modified", "residual")
-    names = [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
+    figure = Figure((15, 7.6))  # an automatic layout would draw everything twice
+    margins = {"left": 0.05, "right": 0.98, "bottom": 0.07, "top": 0.83, "hspace": 0.35}
+    panels = list(figure.subplots(2, 3, gridspec_kw=margins).ravel())
+    length, duration = ("m", "s") if run.plane.si else ("L", "T")
+
+    def labelled(title: str, name: str) -> str:
+        return f"{title} [{UNITS[dimensions(name)].format(L=length, T=duration)}]"
+
+    _draw_agreement(panels.pop(), run, labelled)
     resolved = [own for own in run.loads.surfaces if np.isfinite(own.friction).all()]
-    for axes, name in zip(panels, names[: 4 if resolved else 5], strict=False):
-        draw_field(axes, run, grid, grid[name], name)
-    for surface in resolved:
-        panels[4].plot(surface.wall.arc, surface.friction.mean(0))
-        panels[4].set(title="mean wall friction over density", xlabel="distance along the wall")
-    for name in ("misfit", "residual") if run.history else ():
-        panels[5].semilogy(run.history["step"], run.history[name], label=name)
-        panels[5].legend()
-    panels[5].locator_params("x", nbins=4)
-    panels[5].set(title="training", xlabel="step")
-    when = "" if time is None else f", t = {time:.4g}"
-    title = f"{run.summary['model']} model, {run.summary['probes']['used']} probes{when}"
-    figure.suptitle(f"{title}. Check: {headlines(run.summary)['check']}")
+    if resolved:
+        axes = panels.pop()
+        for surface in resolved:
+            axes.plot(surface.wall.arc, surface.friction.mean(0))
+        title = labelled("mean wall friction over density", "p")
+        axes.set(title=title, xlabel=f"distance along the wall [{length}]")
+    for name in _worth_showing(run, grid)[: len(panels)]:
+        draw_field(
+            axes := panels.pop(0), run, grid, grid[name], labelled(TITLES.get(name, name), name)
+        )
+        axes.set(xlabel=f"{run.plane.axes[0]} [{length}]", ylabel=f"{run.plane.axes[1]} [{length}]")
+    for axes in panels:
+        axes.remove()
+
+    summary, unsound = run.summary, bool(run.summary["reasons"])
+    verdict = textwrap.fill("UNSOUND. " * unsound + verdict_in_words(summary), 160)
+    figure.suptitle(verdict, y=0.99, weight="bold", color="firebrick" if unsound else "black")
+    notes = [
+        f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes",
+        *([] if time is None else [f"t = {time:.4g} {duration}"]),
+        f"Check: {headlines(summary)['check']}",
+        "Hatched: extrapolated",
+        *["L and T are the data's own units"] * (not run.plane.si),
+    ]
+    figure.text(0.5, 0.88, textwrap.fill(". ".join(notes) + ".", 200), ha="center")
     figure.savefig(path, dpi=100, pil_kwargs={"compress_level": 3})
+
+
+def _worth_showing(run: "Run", grid: Table) -> list[str]:
+    wanted = ["u", "v", "u_std", "p", "vorticity", "p_bernoulli", "residual"]
+    if sum(not (wall.of_body or wall.slip) for wall in run.solution.problem.domain.walls) > 1:
+        wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
+    return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
+
+
+def _draw_agreement(axes: Any, run: "Run", labelled: Callable[[str, str], str]) -> None:
+    """The fit passes through few probes whatever they say, so the held-out ones tell more."""
+    probes, held = run.probes, run.solution.held_out
+    rows = np.arange(0, len(probes["x"]), len(probes["x"]) // MOST_PAIRS + 1)
+    groups = {"fitted": (rows[probes["wild"][rows] == 0], {"s": 6, "c": "0.5"})}
+    groups["wild"] = rows[probes["wild"][rows] > 0], {"marker": "x", "c": "firebrick", "s": 20}
+    for label, (own, style) in groups.items():
+        if len(own):
+            measured, misfit = (
+                np.r_[probes[f"u{s}"][own], probes[f"v{s}"][own]] for s in ("", "_misfit")
+            )
+            fitted = measured + misfit
+            reach = 3 * abs(fitted).max(initial=0, where=np.isfinite(fitted))  # for placeholders
+            axes.scatter(
+                measured.clip(-reach, reach) if label == "wild" else measured,
+                fitted,
+                label=label,
+                **style,
+            )
+    if held:
+        measured = np.r_[probes["u"][held["row"]], probes["v"][held["row"]]]
+        style = {"s": 22, "facecolors": "none", "edgecolors": "tab:blue", "linewidths": 0.7}
+        axes.scatter(measured, measured + np.r_[held["u"], held["v"]], label="held out", **style)
+    axes.axline((0, 0), slope=1, color="black", linewidth=0.5)
+    axes.set(xlabel=labelled("measured u and v", "u"), ylabel=labelled("reconstructed", "u"))
+    axes.set_title("probes", y=1)
+    axes.legend(loc="upper left")

@@ -18,6 +18,7 @@ DIRECTED = re.compile(
 class Plane:
     axes: str = "xyz"  # the two in the plane, then the normal
     offset: float = 0.0
+    si: bool = False  # the data stated their units, and are now in metres and seconds
 
     @staticmethod
     def of(table: Table) -> "Plane":
@@ -48,7 +49,7 @@ class Plane:
         return table
 
     def restore(self, table: Table) -> Table:
-        if self == Plane():
+        if (self.axes, self.offset) == ("xyz", 0):
             return table
         return _renamed(table | {"z": np.full(len(table["x"]), self.offset)}, "xyz", self.axes)
 

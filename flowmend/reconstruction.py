@@ -12,6 +12,7 @@ from tqdm import tqdm
 from flowmend.backend.trainer import Progress, Report
 from flowmend.backend.training import train
 from flowmend.converters.series import Paths
+from flowmend.errors import UnsoundError
 from flowmend.files import Source
 from flowmend.geometry import Walls
 from flowmend.inputs import prepare
@@ -36,6 +37,8 @@ def reconstruct(
     `data` and `pressure` are files, a `meshio.Mesh` or a dict of columns. `wall` may also be an
     array of points, or a list of them. `mesh` is the mesh of Nektar++ fields. `start` is an earlier
     run whose weights to begin with. The options are those of `flowmend.settings`.
+
+    An unsound run is saved too, but raised in an `UnsoundError` instead of being returned.
     """
     settings, reading = split_options(options)
     if output is not None:
@@ -48,6 +51,8 @@ def reconstruct(
         run = Run(train(problem, report, earlier.solution if earlier else None), plane)
     if output is not None:
         run.save(output)
+    if reasons := run.solution.assessment.reasons:
+        raise UnsoundError(" ".join(["The result is unsound.", *reasons]), run)
     return run
 
 

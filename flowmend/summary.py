@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from flowmend.backend import identification, trust
+from flowmend.backend import trust
+from flowmend.backend.checking import unfitted_noise
+from flowmend.backend.expectation import coefficient_errors
+from flowmend.backend.regime import LAMINAR_REYNOLDS
 from flowmend.backend.sampling import survey
+from flowmend.backend.scales import stress_sizes
 from flowmend.backend.surface import Surface
 from flowmend.backend.trainer import STOPPED
 
@@ -21,7 +25,18 @@ def summarise(run: "Run") -> dict[str, Any]:
     misfit = {
         name: np.sqrt(np.nanmean(probes[f"{name}_misfit"][tame] ** 2)) for name in problem.measured
     }
-    summary: dict[str, Any] = {"model": problem.model.name} | _coefficients(run) | run.loads.mean
+    assessment, scales = solution.assessment, problem.scales
+    summary: dict[str, Any] = {
+        "verdict": assessment.verdict,
+        "reasons": assessment.reasons,
+        "expected_error": assessment.expected,
+        "left_out": _not_given(run) | assessment.left_out,
+        "model": problem.model.name,
+        "model_reason": _model_reason(run),
+        "reynolds": _reynolds(run),
+        "scales": {"speed": scales.speed, "length": scales.length},
+    }
+    summary |= _coefficients(run) | run.loads.mean
     if problem.model.unsteady:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
@@ -51,9 +66,10 @@ def summarise(run: "Run") -> dict[str, Any]:
             "taps": len(problem.taps["p"]),
             **problem.dropped,
         },
+        "unused": problem.unused,
         "misfit": misfit,
         "noise": problem.settings.noise or _estimated_noise(run, misfit),
-        "divergence": trust.divergence(solution, probes),
+        "divergence": _divergence(run),
         "residual": history["residual"][-1] if history else None,
         "device": solution.device,
         "steps": int(history["step"][-1]) if history else 0,
@@ -62,6 +78,45 @@ def summarise(run: "Run") -> dict[str, Any]:
         "settings": asdict(problem.settings),
     }
     return dict(_plain(summary))
+
+
+def _model_reason(run: "Run") -> str:
+    name = run.solution.problem.model.name
+    if run.settings.model != "auto":
+        return "nothing sheds" if name == "steady" else "as asked"
+    return {
+        "unsteady": "the data have times",
+        "stresses": "the data have uu, uv and vv",
+        "forcing": f"mean velocity alone, at a Reynolds number of up to {LAMINAR_REYNOLDS}",
+        "eddy": f"mean velocity alone, at a Reynolds number of over {LAMINAR_REYNOLDS}",
+    }[name]
+
+
+def _reynolds(run: "Run") -> float | None:
+    viscosity = _coefficients(run)["viscosity"]
+    return viscosity and run.solution.problem.scales.unit("viscosity") / viscosity
+
+
+def _not_given(run: "Run") -> dict[str, str]:
+    """What the problem cannot give, however good its probes."""
+    problem, found = run.solution.problem, {}
+    if "convection" in run.solution.undetermined:
+        found["p"] = "it balances the convection, which these data do not determine"
+    if "viscosity" in run.solution.undetermined and problem.domain.walls:
+        found["friction"] = "these data do not determine the viscosity"
+    if not all(surface.resolved for surface in run.loads.surfaces):
+        found["friction"] = "the probes do not resolve the wall layer"
+    if any(wall.whole is not None for wall in problem.domain.walls):
+        found["force"] = "the bounds cut off a part of a body"
+    return found
+
+
+def _divergence(run: "Run") -> dict[str, float]:
+    found, scales = run.solution.screening, run.solution.problem.scales
+    if found.divergence is None:
+        return {}
+    share = found.divergence / (found.vorticity or np.inf)
+    return {"rms": found.divergence / scales.time, "share_of_vorticity": share}
 
 
 def _coefficients(run: "Run") -> dict[str, Any]:
@@ -81,17 +136,17 @@ def _intervals(run: "Run") -> dict[str, np.ndarray]:
     """Two standard deviations either way."""
     solution, values = run.solution, run.loads.mean | _coefficients(run)
     each = [replica.loads.mean for replica in run.replicas]
-    spreads = {name: solution.deviation(np.stack([own[name] for own in each])) for name in each[0]}
+    spreads = {
+        name: solution.deviation("force", np.stack([own[name] for own in each])) for name in each[0]
+    }
     if np.isnan(run.loads.total.get("force", 0)).any():
         spreads |= {
             name: np.hypot(spreads[name], load.std(0))
             for name, load in run.loads.on_contours.items()
         }
-    for name, bias in identification.possible_bias(solution).items():
-        spreads[name] = np.hypot(solution.deviation(solution.coefficients[name]), bias)
-    if run.period:
-        share = solution.deviation(solution.coefficients["frequency"]) / solution.frequency
-        spreads |= {name: share * values[name] for name in ("period", "Strouhal") if name in values}
+    for name, share in coefficient_errors(solution).items():
+        names = (name, "Strouhal") if name == "period" else (name,)
+        spreads |= {own: share * abs(values[own]) for own in names if own in values}
     return {
         name: np.stack([values[name] - 2 * spread, values[name] + 2 * spread], -1)
         for name, spread in spreads.items()
@@ -106,20 +161,24 @@ def _check(run: "Run") -> dict[str, Any]:
         "speed": problem.scales.speed,
         "extrapolated": trust.extrapolated(problem, points).mean(),
     }
+    if len(stresses := stress_sizes(problem.probes)):
+        found["stress"] = float(np.sqrt(np.mean(stresses**2)))
     return found | (check._asdict() if check else {})
 
 
 def _estimated_noise(run: "Run", misfit: dict[str, float]) -> float | None:
     """The network can pass through a few hundred probes, whose misfit then says nothing."""
-    many = len(run.solution.problem.probes["x"]) >= 1000
-    return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2)) if many else None
+    if len(run.solution.problem.probes["x"]) < 1000:
+        return unfitted_noise(run.solution)
+    return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2))
 
 
 def _pressure_reference(run: "Run") -> str:
     problem = run.solution.problem
-    if problem.tapped:
-        return "the measured pressures"
     point = ", ".join(f"{value:.6g}" for value in run.solution.pressure_origin)
+    if problem.tapped:
+        between = f"; at other times, p at ({point}) is interpolated between theirs"
+        return "the measured pressures" + between * (not problem.always_tapped)
     return (
         f"{problem.model.pressure_name} is zero at ({point})"
         + " at all times" * problem.model.unsteady

@@ -21,7 +21,7 @@ from flowmend.paraview_plugin.properties import Properties
 
 GRID, TABLE = "vtkUnstructuredGrid", "vtkTable"
 RUN_KEY = "flowmend_run"  # field data by which the comparison finds the run
-FAILED = "Failed: "
+FAILED, UNSOUND = "Failed: ", "Unsound: "
 
 
 class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
@@ -94,7 +94,8 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         self.times = reply.get("times", self.times)
 
     def GetStatus(self) -> str:
-        return (FAILED if self.reply["state"] == "failed" else "") + str(self.reply["status"])
+        failed = self.reply["state"] == "failed"
+        return FAILED * failed + UNSOUND * self.reply.get("unsound", 0) + str(self.reply["status"])
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         # With vtkDataSet, a multiblock input would run the filter once for each block.
@@ -144,7 +145,12 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         return int(self.report())
 
     def report(self) -> bool:
-        """Tell of a failure. In the GUI the update still succeeds, so that its text shows."""
+        """Tell of a failure. In the GUI the update still succeeds, so that its text shows.
+
+        An unsound result keeps its outputs for diagnosis, but fails a script all the same.
+        """
         failed = self.reply["state"] == "failed"
-        host.note_outcome(self, self.reply["status"] if failed else None)
+        host.note_outcome(
+            self, self.reply["status"] if failed or self.reply.get("unsound") else None
+        )
         return host.is_gui() or not failed

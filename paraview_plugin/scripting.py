@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from flowmend.errors import FlowmendError
+from flowmend.errors import FlowmendError, UnsoundError
 from flowmend.paraview_plugin import host
-from flowmend.paraview_plugin.algorithm import FAILED
+from flowmend.paraview_plugin.algorithm import FAILED, UNSOUND
 from flowmend.paraview_plugin.views import side_by_side
 
 __all__ = ["side_by_side", "update"]
@@ -22,4 +22,6 @@ def update(proxy: Any, time: float | None = None) -> Any:
     status = str(proxy.GetPropertyValue("Status"))
     if status.startswith(FAILED):
         raise FlowmendError(host.in_panel_words(status[len(FAILED) :]))
+    if status.startswith(UNSOUND):
+        raise UnsoundError(host.in_panel_words(status[len(UNSOUND) :]), proxy)
     return proxy

@@ -70,6 +70,7 @@ class Harmonic(Model):
             near_wall=0.3,
             width=56,  # wider, XLA would share out each product, and replicas fight for the cores
             early=0.2,
+            least_widening=3.0,
         )
 
     def momentum_residual(self, flow: Flow) -> Array:

@@ -19,7 +19,11 @@ class Unsteady(Model):
             # Wall layers add to the residual, and the data must keep up with it.
             heaviest_data_weight=4.0 if regime.walls else 1.5,
             rate=1.5e-2,
+            least_widening=3.0,  # the equations are closed, so no prior misleads all replicas alike
         )
 
     def momentum_residual(self, flow: Flow) -> Array:
         return flow.momentum
+
+    def inlet_residual(self, flow: Flow) -> Array:
+        return flow.velocity.rate

@@ -12,6 +12,7 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.trainer import STOPPED, Progress
 from flowmend.backend.training import train
 from flowmend.errors import FlowmendError
+from flowmend.headlines import verdict_in_words
 from flowmend.inputs import prepare
 from flowmend.plane import Plane
 from flowmend.run import Run, load
@@ -109,14 +110,19 @@ class Service:
         tables = outputs.write_results(folder, run, request["view"], live=False)
         summary = run.summary
         status = f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes, "
-        status += f"{summary['device']}: {summary['stop_reason']}."
-        for name in run.solution.undetermined:
-            status += f" These data do not determine the {name}."
+        status += f"{summary['device']}: {summary['stop_reason']}. {verdict_in_words(summary)}"
         if request.get("command") == "save":
             run.save(Path(request["folder"]))
             status += f" Saved in {request['folder']}."
         self._channel.reply(
-            "done", status, folder=folder, tables=tables, times=_times(run), run=self._name
+            "done",
+            status,
+            folder=folder,
+            tables=tables,
+            times=_times(run),
+            run=self._name,
+            # Whoever opens an unsound run does so to diagnose it.
+            unsound=bool(summary["reasons"]) and "run" not in request["job"],
         )
 
 

@@ -1,0 +1,140 @@
+"""Whether a solution is to be believed, and which of its quantities are determined."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from flowmend.backend.assessment import Assessment
+from flowmend.backend.evidence import Evidence
+from flowmend.backend.expectation import Error, coefficient_errors, expected_errors
+from flowmend.backend.problem import Problem
+from flowmend.backend.scales import velocities
+from flowmend.backend.solution import Solution
+
+# Each limit lies between the sound flows and the spoiled ones of benchmarks/slips.py.
+LEAST_LEAK, MOST_LEAK = 0.05, 0.3  # the probes' divergence over their gradients
+MOST_MISFIT, MOST_UNSEEN = 0.1, 0.25  # beyond noise, of the velocity's variation
+MOST_WILD = 0.2  # of the probes
+MOST_RESIDUAL, MOST_FORCING_AHEAD = 0.12, 0.03  # scaled
+MOST_SLIP, MOST_FLUX = 0.025, 0.3  # of the speed, at walls with and without a resolved layer
+MOST_TAP_MISFIT = 0.3  # of the dynamic pressure
+MOST_VELOCITY_ERROR, MOST_ERROR = 0.2, 0.4
+KINDS = {"wall_p": "p", "lift": "force"}  # what stands in where the whole is not given
+
+
+def assess(solution: Solution) -> Assessment:
+    evidence = Evidence(solution)
+    errors = expected_errors(evidence)
+    reasons = [*_among_probes(evidence)]
+    if contradictions := [*_against_equations(evidence), *_against_walls(evidence)]:
+        reasons += contradictions if reasons else [*contradictions, _likely_cause(solution)]
+    reasons = reasons or [*_too_poor(solution, errors)]
+    left_out = {} if reasons else _undetermined(errors)
+    expected = {
+        name: error.percent
+        for name, error in errors.items()
+        if name == "velocity" or not (reasons or KINDS.get(name, name) in left_out)
+    }
+    widening = {
+        KINDS.get(n, n): own.expected / own.spread for n, own in errors.items() if own.spread
+    }
+    coefficients = {} if reasons else coefficient_errors(solution)
+    expected |= {name: 100 * error for name, error in coefficients.items()}
+    return Assessment(expected, widening, tuple(reasons), left_out)
+
+
+def _among_probes(evidence: Evidence) -> Iterator[str]:
+    screening = evidence.solution.screening
+    if screening.slip and screening.leak > LEAST_LEAK:
+        yield (
+            f"The probes do not conserve mass, but they do once {screening.slip}. Check the "
+            "columns, and whether y was turned over without v or the reverse."
+        )
+    elif screening.leak > MOST_LEAK:
+        yield (
+            f"The probes do not conserve mass in their plane: their divergence is "
+            f"{screening.leak:.0%} of their gradients. The flow is probably not plane, or x and y "
+            "or u and v have different units."
+        )
+
+
+def _against_equations(evidence: Evidence) -> Iterator[str]:
+    problem, check, misses = evidence.problem, evidence.solution.check, evidence.of_velocity
+    fitted, unseen = misses.fitted / evidence.variation, misses.unseen / evidence.variation
+    if fitted > MOST_MISFIT:
+        yield (
+            "No flow that obeys the equations was found to fit the probes: beyond their noise, "
+            f"they are missed by {fitted:.0%} of the velocity's variation."
+        )
+    elif check and check.error > check.spline_error and unseen > MOST_UNSEEN:
+        yield (
+            f"The equations mislead: held-out probes are missed by {unseen:.0%} of the "
+            "velocity's variation, which is worse than a spline does without them."
+        )
+    if evidence.wild_share > MOST_WILD:
+        yield f"The flow that was found ignores {evidence.wild_share:.0%} of the probes."
+    if (share := evidence.tap_misfit / (problem.scales.speed**2 / 2)) > MOST_TAP_MISFIT:
+        yield (
+            f"The measured pressures contradict the velocities by {share:.0%} of the dynamic "
+            "pressure. Check their unit (--pressure-unit) and their sign."
+        )
+
+
+def _against_walls(evidence: Evidence) -> Iterator[str]:
+    problem, scales = evidence.problem, evidence.problem.scales
+    inertia = scales.unit("residual")
+    if (share := evidence.wall_slip / scales.speed) > MOST_SLIP:
+        yield f"The probes make the flow slip along the walls, at {share:.0%} of its speed."
+    if (share := evidence.wall_flux / scales.speed) > MOST_FLUX:
+        yield f"The probes make the flow pass through the walls, at {share:.0%} of its speed."
+    if (share := evidence.residual / inertia) > MOST_RESIDUAL:
+        yield f"To fit the probes, the flow misses its equations by {share:.0%} of its inertia."
+    elif not problem.regime.turbulent and evidence.forcing_ahead > MOST_FORCING_AHEAD * inertia:
+        yield "To fit the probes, the flow would have to fluctuate strongly ahead of the body."
+
+
+def _likely_cause(solution: Solution) -> str:
+    problem = solution.problem
+    if count := _moving_inside(problem):
+        return (
+            f"{count} of the probes that move lie inside a wall's outline, "
+            "so it is probably in the wrong place or too large."
+        )
+    suspects = [f"the viscosity (it gives a Reynolds number of {problem.reynolds:.3g})"]
+    suspects *= bool(problem.reynolds)
+    suspects += ["the walls' places and speeds"] * bool(problem.domain.walls)
+    suspects += ["the unit of the times"] * problem.model.unsteady
+    suspects += ["whether a force such as buoyancy acts"]
+    if problem.settings.steps or problem.settings.effort == "quick":
+        suspects += ["whether a longer training helps"]
+    return f"Check {', '.join(suspects[:-1])}{' and ' * (len(suspects) > 1)}{suspects[-1]}."
+
+
+def _moving_inside(problem: Problem) -> int:
+    if not problem.buried:
+        return 0
+    speeds = np.linalg.norm(np.nan_to_num(velocities(problem.buried, problem.space)), axis=1)
+    return int((speeds > 0.1 * problem.scales.speed).sum())
+
+
+def _too_poor(solution: Solution, errors: dict[str, Error]) -> Iterator[str]:
+    if (share := errors["velocity"].share) > MOST_VELOCITY_ERROR:
+        yield f"The velocity is too poorly determined: it may be {share:.0%} off."
+        yield f"Add probes (flowmend suggest says where). {_likely_cause(solution)}"
+    elif solution.problem.model.unsteady and "p" in errors and errors["p"].share > MOST_ERROR:
+        # Here the equations are all that there is between the probes.
+        yield (
+            f"The data hardly fix the acceleration, so the pressure may be {errors['p'].share:.0%} "
+            "off. Give a longer record, more samples or less noise, or train for longer."
+        )
+
+
+def _undetermined(errors: dict[str, Error]) -> dict[str, str]:
+    found = {
+        KINDS.get(name, name): f"these data leave it {error.share:.0%} uncertain"
+        for name, error in errors.items()
+        if error.share > MOST_ERROR
+    }
+    if found and errors.keys() & {"force", "lift"}:
+        found.setdefault("force", "it rests on a pressure or friction that is undetermined")
+    return found
