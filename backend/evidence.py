@@ -42,7 +42,7 @@ class Evidence:
     def times(self) -> np.ndarray | None:
         if not self.problem.model.unsteady:
             return None
-        return np.interp(np.arange(INSTANTS) + 0.5, [0, INSTANTS], self.problem.time_span)
+        return np.linspace(*self.problem.time_span, 2 * INSTANTS + 1)[1::2]
 
     @cached_property
     def points(self) -> np.ndarray:

@@ -119,8 +119,11 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
     friction = _along_walls(evidence, "friction")
     if friction.any():
         size = rms(friction.mean(0))
-        shares = errors["velocity"].share, 4 * evidence.wall_slip / scales.speed
-        shares += (coefficient_errors(evidence.solution).get("viscosity", 0),)
+        shares = (
+            errors["velocity"].share,
+            4 * evidence.wall_slip / scales.speed,
+            coefficient_errors(evidence.solution).get("viscosity", 0),
+        )
         usual = evidence.solution.viscosity * scales.speed / scales.length / 10
         found["friction"] = _error(friction, 0.8 * widening, usual, *(size * s for s in shares))
     pressure = _along_walls(evidence, "pressure")

@@ -38,7 +38,7 @@ def _moved(points: np.ndarray, new: Problem, old: Problem) -> np.ndarray:
     if not new.model.unsteady:
         return np.asarray(places)
     lag = (points[:, -1] - np.mean(new.time_span)) / new.scales.time
-    return np.c_[places, np.mean(old.time_span) + old.scales.time * lag]
+    return np.column_stack([places, np.mean(old.time_span) + old.scales.time * lag])
 
 
 def starting_weights(

@@ -94,7 +94,7 @@ def _check(check: Summary) -> str:
     if "error" not in check:
         return "none: no probes were held out"
     text = f"{check['probes']} held-out probes"
-    text += ", in whole traverses, frames or clusters," * check["grouped"]
+    text += ", in whole traverses, frames or clusters," if check["grouped"] else ""
     text += f" are missed by {_share(check['error'], check['speed'])} of the speed"
     if check["spline_error"] is not None:
         text += f"; by a spline, {_share(check['spline_error'], check['speed'])}"

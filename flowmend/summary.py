@@ -93,8 +93,10 @@ def _model_reason(run: "Run") -> str:
 
 
 def _reynolds(run: "Run") -> float | None:
-    viscosity = _coefficients(run)["viscosity"]
-    return viscosity and run.solution.problem.scales.unit("viscosity") / viscosity
+    solution = run.solution
+    if "viscosity" in solution.undetermined:
+        return None
+    return solution.problem.scales.unit("viscosity") / solution.viscosity
 
 
 def _not_given(run: "Run") -> dict[str, str]:

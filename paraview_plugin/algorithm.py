@@ -94,8 +94,8 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         self.times = reply.get("times", self.times)
 
     def GetStatus(self) -> str:
-        failed = self.reply["state"] == "failed"
-        return FAILED * failed + UNSOUND * self.reply.get("unsound", 0) + str(self.reply["status"])
+        failed, unsound = self.reply["state"] == "failed", bool(self.reply.get("unsound"))
+        return FAILED * failed + UNSOUND * unsound + str(self.reply["status"])
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         # With vtkDataSet, a multiblock input would run the filter once for each block.
