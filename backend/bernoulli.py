@@ -1,7 +1,7 @@
 """Pressure from velocity alone, where Bernoulli's law holds.
 
-The total head changes by at most |u||ω| + ν|∇ω| per unit of length. So the law reaches as far from
-the pressure's origin as some path does along which those changes add up to little.
+The total head changes by at most |u||ω| per unit of length, and in a duct's core by ν|∇ω|. So the
+law reaches as far from the pressure's origin as some path does along which those add up to little.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.interpolate import RegularGridInterpolator
 from scipy.sparse.csgraph import dijkstra
 
+from flowmend.backend.domain import Domain
 from flowmend.backend.scales import velocities
 from flowmend.backend.solution import Solution
 
@@ -36,9 +37,10 @@ class Bernoulli:
         speed = np.linalg.norm(velocities(found, problem.space), axis=1)
         most_loss = MOST_LOSS * problem.scales.speed**2 / 2
         omega = found["vorticity"][:-1]
-        slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0).ravel()
-        viscosity = (solution.viscosity + found.get("nu_t", 0 * speed))[:-1]
-        cost = step * (speed[:-1] * abs(omega) + viscosity * slope)
+        cost = step * speed[:-1] * abs(omega)
+        if is_duct(problem.domain):
+            slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0)
+            cost += step * (solution.viscosity + found.get("nu_t", 0 * speed))[:-1] * slope.ravel()
         cost = np.where(problem.domain.contains(points), cost + 1e-9 * most_loss, most_loss)
         index = np.arange(len(points)).reshape(grid.shape[:-1])
         first, second = (
@@ -57,6 +59,10 @@ class Bernoulli:
         """NaN in wakes and layers."""
         holds = self.loss(points) < self.most_loss
         return np.where(holds, self.head - (velocity**2).sum(1) / 2, np.nan)
+
+
+def is_duct(domain: Domain) -> bool:
+    return sum(not (wall.of_body or wall.slip) for wall in domain.walls) > 1
 
 
 def applies(solution: Solution) -> bool:

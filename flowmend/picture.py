@@ -1,13 +1,13 @@
 """The picture that is saved with a run."""
 
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from flowmend.backend.bernoulli import is_duct
 from flowmend.backend.scales import dimensions
 from flowmend.converters.meshes import Table, table_of
 from flowmend.headlines import headlines, verdict_in_words
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 MOST_DOTS = 400  # more probes than this would hide the field
 MOST_PAIRS = 2000
 UNITS = {(1, 0): "{L}/{T}", (2, 0): "{L}²/{T}²", (1, -1): "1/{T}", (2, -1): "{L}/{T}²"}
+FITTED = {"label": "fitted", "s": 6, "c": "0.5"}
+WILD = {"label": "wild", "s": 20, "c": "firebrick", "marker": "x"}
+HELD_OUT = {"label": "held out", "s": 22, "c": "none", "edgecolors": "tab:blue", "linewidths": 0.7}
 TITLES = {
     "p": "pressure over density",
     "p_bernoulli": "Bernoulli's p outside wakes and layers",
@@ -78,7 +81,7 @@ def draw_summary(run: "Run", path: Path) -> None:
     def labelled(title: str, name: str) -> str:
         return f"{title} [{UNITS[dimensions(name)].format(L=length, T=duration)}]"
 
-    _draw_agreement(panels.pop(), run, labelled)
+    _draw_agreement(panels.pop(), run, f"{length}/{duration}")
     resolved = [own for own in run.loads.surfaces if np.isfinite(own.friction).all()]
     if resolved:
         axes = panels.pop()
@@ -95,8 +98,10 @@ def draw_summary(run: "Run", path: Path) -> None:
         axes.remove()
 
     summary, unsound = run.summary, bool(run.summary["reasons"])
-    verdict = textwrap.fill("UNSOUND. " * unsound + verdict_in_words(summary), 160)
-    figure.suptitle(verdict, y=0.99, weight="bold", color="firebrick" if unsound else "black")
+    verdict = textwrap.fill("UNSOUND. " * unsound + verdict_in_words(summary), 150)
+    figure.suptitle(
+        verdict, y=0.99, size=11, weight="bold", color="firebrick" if unsound else "black"
+    )
     notes = [
         f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes",
         *([] if time is None else [f"t = {time:.4g} {duration}"]),
@@ -110,35 +115,29 @@ def draw_summary(run: "Run", path: Path) -> None:
 
 def _worth_showing(run: "Run", grid: Table) -> list[str]:
     wanted = ["u", "v", "u_std", "p", "vorticity", "p_bernoulli", "residual"]
-    if sum(not (wall.of_body or wall.slip) for wall in run.solution.problem.domain.walls) > 1:
+    if is_duct(run.solution.problem.domain):
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
 
 
-def _draw_agreement(axes: Any, run: "Run", labelled: Callable[[str, str], str]) -> None:
+def _draw_agreement(axes: Any, run: "Run", unit: str) -> None:
     """The fit passes through few probes whatever they say, so the held-out ones tell more."""
     probes, held = run.probes, run.solution.held_out
-    rows = np.arange(0, len(probes["x"]), len(probes["x"]) // MOST_PAIRS + 1)
-    groups = {"fitted": (rows[probes["wild"][rows] == 0], {"s": 6, "c": "0.5"})}
-    groups["wild"] = rows[probes["wild"][rows] > 0], {"marker": "x", "c": "firebrick", "s": 20}
-    for label, (own, style) in groups.items():
-        if len(own):
-            measured, misfit = (
-                np.r_[probes[f"u{s}"][own], probes[f"v{s}"][own]] for s in ("", "_misfit")
-            )
-            fitted = measured + misfit
-            reach = 3 * abs(fitted).max(initial=0, where=np.isfinite(fitted))  # for placeholders
-            axes.scatter(
-                measured.clip(-reach, reach) if label == "wild" else measured,
-                fitted,
-                label=label,
-                **style,
-            )
+    limit = 3 * run.solution.problem.scales.speed
+
+    def scatter(rows: np.ndarray, misses: list[np.ndarray], **style: Any) -> None:
+        measured = np.concatenate([probes[name][rows] for name in "uv"])
+        fitted = measured + np.concatenate(misses)
+        if len(rows):  # a placeholder is drawn at the edge
+            axes.scatter(measured.clip(fitted - limit, fitted + limit), fitted, **style)
+
+    some = np.arange(0, len(probes["x"]), len(probes["x"]) // MOST_PAIRS + 1)
+    for wild, style in enumerate((FITTED, WILD)):
+        rows = some[probes["wild"][some] == wild]
+        scatter(rows, [probes[f"{name}_misfit"][rows] for name in "uv"], **style)
     if held:
-        measured = np.r_[probes["u"][held["row"]], probes["v"][held["row"]]]
-        style = {"s": 22, "facecolors": "none", "edgecolors": "tab:blue", "linewidths": 0.7}
-        axes.scatter(measured, measured + np.r_[held["u"], held["v"]], label="held out", **style)
+        scatter(held["row"], [held["u"], held["v"]], **HELD_OUT)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.5)
-    axes.set(xlabel=labelled("measured u and v", "u"), ylabel=labelled("reconstructed", "u"))
-    axes.set_title("probes", y=1)
+    axes.set(xlabel=f"measured [{unit}]", ylabel=f"reconstructed [{unit}]")
+    axes.set_title("velocity components at the probes", y=1)
     axes.legend(loc="upper left")

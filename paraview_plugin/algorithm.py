@@ -95,7 +95,7 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
 
     def GetStatus(self) -> str:
         failed, unsound = self.reply["state"] == "failed", bool(self.reply.get("unsound"))
-        return FAILED * failed + UNSOUND * unsound + str(self.reply["status"])
+        return f"{FAILED * failed}{UNSOUND * unsound}{self.reply['status']}"
 
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         # With vtkDataSet, a multiblock input would run the filter once for each block.
