@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import flowmend
+
 ROOT = Path(__file__).resolve().parents[1]
 DATA, SHARED = ROOT / "tests" / "data", ROOT.parent / "shared"
 FLOWMEND = [sys.executable, "-m", "flowmend"]
@@ -45,6 +47,14 @@ def scattered(count, seed=0, **ranges):
 def kovasznay_probes(count=60, seed=0):
     points = scattered(count, seed, x=KOVASZNAY_BOUNDS[:2], y=KOVASZNAY_BOUNDS[2:])
     return points | only(kovasznay(**points), "u", "v")
+
+
+def however_sound(*arguments, **options):
+    """For tests that train too briefly to pass the verdict, and do not need to."""
+    try:
+        return flowmend.reconstruct(*arguments, **options)
+    except flowmend.UnsoundError as error:
+        return error.run
 
 
 def only(table, *names):

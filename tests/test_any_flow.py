@@ -6,6 +6,7 @@ from support import (
     KOVASZNAY_BOUNDS,
     SHARED,
     circle,
+    however_sound,
     kovasznay,
     kovasznay_probes,
     needs_shared,
@@ -71,7 +72,7 @@ def test_row_order_and_repeated_probes_change_nothing():
         np.random.default_rng(0).permutation([*range(60), *range(20), 7]),
     )
     first, second = (
-        flowmend.reconstruct(own, steps=200, **KOVASZNAY)
+        however_sound(own, steps=200, **KOVASZNAY)
         for own in (probes, {name: c[rows] for name, c in probes.items()})
     )
     assert second.summary["probes"]["repeated"] == 21

@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from support import KOVASZNAY_BOUNDS, centred, kovasznay, kovasznay_probes, only, percent, scattered
+from support import (
+    KOVASZNAY_BOUNDS,
+    centred,
+    however_sound,
+    kovasznay,
+    kovasznay_probes,
+    only,
+    percent,
+    scattered,
+)
 
 import flowmend
 from flowmend.demo import cylinder, sparse_probes
@@ -142,16 +151,40 @@ def test_a_steady_inlet_has_no_forcing():
 
 def test_polish_lowers_the_loss_and_an_earlier_run_is_a_head_start():
     probes = kovasznay_probes()
-    run = flowmend.reconstruct(probes, steps=300, polish=10, **KOVASZNAY)
+    run = however_sound(probes, steps=300, polish=10, **KOVASZNAY)
     assert run.summary["stop_reason"].startswith("L-BFGS-B")
     assert run.history["loss"][-1] < run.history["loss"][3]
-    again = flowmend.reconstruct(kovasznay_probes(seed=5), steps=100, start=run, **KOVASZNAY)
+    again = however_sound(kovasznay_probes(seed=5), steps=100, start=run, **KOVASZNAY)
     assert again.history["misfit"][0] < 0.5 * run.history["misfit"][0]
+
+
+def test_an_earlier_run_is_a_head_start_in_another_window_and_for_a_faster_flow(wake):
+    part = {name: c[FLOW["x"] < 1.5] for name, c in only(FLOW, "x", "y", "u", "v").items()}
+    options = CYLINDER | {"bounds": (-1, 1.5, -1, 1.5), "probe_count": 60, "steps": 100}
+    zoomed = however_sound(part, start=wake, **options)
+    probes = sparse_probes(FLOW)
+    probes |= {name: 3 * probes[name] for name in "uv"}
+    faster = however_sound(probes, start=wake, **CYLINDER | {"viscosity": 3 / 150, "steps": 100})
+    assert zoomed.history["misfit"][0] < 0.04
+    assert faster.history["misfit"][0] < 3 * 0.04
+
+
+def test_bernoullis_pressure_ends_where_friction_lowers_the_head_of_a_duct():
+    points = scattered(80, x=(0, 4), y=(-0.5, 0.5))
+    run = flowmend.reconstruct(
+        points | {"u": 1 - 4 * points["y"] ** 2, "v": 0 * points["y"]},
+        wall=[np.array([(-1, y), (5, y)]) for y in (-0.5, 0.5)],
+        bounds=(0, 4, -0.5, 0.5),
+        viscosity=0.01,
+        steps=500,
+        progress=False,
+    )
+    assert np.isnan(run.evaluate([[2, 0]])["p_bernoulli"])
 
 
 def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
     monkeypatch.setattr("flowmend.backend.recipes.MEAN_FLOW_POINTS", 200)
-    run = flowmend.reconstruct(
+    run = however_sound(
         kovasznay_probes(), recipe="mean-flow-paper", steps=150, polish=30, **KOVASZNAY
     )
     assert run.solution.network.outputs == ("u", "v", "p", "f_x", "f_y")

@@ -67,6 +67,7 @@ def test_outputs_and_nothing_is_trained_twice(here):
     assert percent(np.array(found["velocity"])[:, 0], kovasznay(x, y)["u"]) < 3
     assert (len(found["misfit"]), found["rows"], found["summary"]["probes"]) == (60, 10, "60")
     assert {name.title().replace("_", "") for name in OPTIONS} <= set(found["properties"])
+    assert found["summary"]["verdict"] == "sound"
     assert "held-out probes are missed by" in found["summary"]["check"]
     assert (found["suggested"], set(found["extrapolated"])) == ([*range(1, 11)], {0, 1})
     assert (found["coarse"], len(found["line"])) == (121, 5)
@@ -77,7 +78,7 @@ def test_outputs_and_nothing_is_trained_twice(here):
         for name, flow in [("state", FindSource("FlowmendReconstruct1")), ("file", OpenDataFile("saved/run.flowmend"))]:
             history = data(update(flow), 3).GetColumnByName("seconds")
             tell(**{name: history.GetValue(history.GetNumberOfValues() - 1)})
-        again = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=100, StartFrom="saved/run.flowmend")
+        again = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=300, StartFrom="saved/run.flowmend")
         tell(misfit=max(array(update(again), "misfit", 2)))
     """)
     reopened = facts()
@@ -217,7 +218,7 @@ def start_training():
     script = write_script("""
         flow = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=10**6)
         tell(failure=failure(flow))
-        flow.Steps = 100
+        flow.Steps = 600
         tell(recovered=len(points(update(flow))))
     """)
     process = subprocess.Popen([*FLOWMEND, "pvpython", script], env=environment())

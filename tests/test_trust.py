@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
-from support import KOVASZNAY_BOUNDS, cli, kovasznay, kovasznay_probes, read_csv, scattered
+from support import (
+    KOVASZNAY_BOUNDS,
+    cli,
+    however_sound,
+    kovasznay,
+    kovasznay_probes,
+    read_csv,
+    scattered,
+)
 
 import flowmend
 from flowmend.demo import cylinder, sparse_probes
@@ -36,13 +44,19 @@ def test_error_bars_cover_the_error_and_follow_it(wake):
     assert np.mean(error > 2 * std) < 0.15
     assert np.linalg.norm(std) < 3 * np.linalg.norm(error)
     assert spearmanr(std, error).statistic > 0.4
-    assert np.nanmin([found["vorticity_std"], found["p_modified_std"]]) >= 0
+    stated = 100 * np.linalg.norm(std) / np.sqrt(np.nansum(found["u"] ** 2 + found["v"] ** 2))
+    assert stated == pytest.approx(wake.summary["expected_error"]["velocity"], rel=0.1)
 
 
 def test_the_drags_interval_holds_the_truth(wake):
     low, high = wake.summary["intervals"]["Cd"]
     assert 0.6 * DNS["cd"] < low < DNS["cd"] < high < 1.4 * DNS["cd"]
-    assert (wake.wall["friction_std"] > 0).all()
+    expected, wall = wake.summary["expected_error"], wake.wall
+    halves = np.ptp(wake.summary["intervals"]["force"], axis=1) / 2
+    stated = 100 * np.linalg.norm(halves / 2) / np.linalg.norm(wake.summary["force"])
+    assert stated == pytest.approx(expected["force"], rel=0.01)
+    stated = 100 * np.linalg.norm(wall["friction_std"]) / np.linalg.norm(wall["friction"])
+    assert stated == pytest.approx(expected["friction"], rel=0.1)
 
 
 def test_a_saved_run_keeps_its_error_bars_and_suggests_places_in_the_wake(wake, here):
@@ -59,15 +73,20 @@ def test_a_saved_run_keeps_its_error_bars_and_suggests_places_in_the_wake(wake, 
         wake.suggest(0)
 
 
-def test_the_check_tells_a_flow_from_noise_that_is_fitted_as_well():
+def test_the_check_tells_a_flow_from_noise():
     options = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "steps": 1500, "progress": False}
     probes = kovasznay_probes()
     noise = probes | {"u": probes["u"] + np.random.default_rng(0).normal(0, 0.2, 60)}
-    clean, noisy = (flowmend.reconstruct(own, **options) for own in (probes, noise))
+    clean, noisy = (however_sound(own, **options) for own in (probes, noise))
     check = clean.summary["check"]
     assert check["probes"] == 14
     assert check["error"] < 0.5 * check["spline_error"]
-    assert noisy.summary["check"]["error"] > 0.1 > 2 * noisy.summary["misfit"]["u"]
+    assert noisy.summary["check"]["error"] > 0.1
+    assert (
+        noisy.summary["expected_error"]["velocity"]
+        > 10
+        > clean.summary["expected_error"]["velocity"]
+    )
     assert clean.evaluate([[-0.5, -0.5], [0.2, 0.2]])["extrapolated"].tolist() == [1, 0]
 
 

@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from support import SHARED, needs_shared, only, percent, read_csv, scattered, taylor_green
+from support import (
+    SHARED,
+    however_sound,
+    needs_shared,
+    only,
+    percent,
+    read_csv,
+    scattered,
+    taylor_green,
+)
 
 import flowmend
 
@@ -63,17 +72,40 @@ def test_fifty_periods_train_in_windows_that_share_the_viscosity():
     assert percent(run.evaluate(points)["v"], taylor_green(**points, **flow)["v"]) < 7
 
 
-def test_a_time_range_limits_the_run():
+def test_taps_early_in_a_long_record_set_the_pressures_level_throughout():
+    flow = {"viscosity": 0.001}
+    taps = scattered(20, x=(1, 1), y=(1, 1), t=(0, 3))
+    taps["p"] = 5 + taylor_green(**taps, **flow)["p"]
     run = flowmend.reconstruct(
-        samples(), identify=BOTH, time_range=(1, 2), steps=100, progress=False
+        samples(4000, 25, **flow), pressure=taps, steps=1200, progress=False, **flow
     )
+    assert run.summary["windows"] > 1
+    assert "at other times" in run.summary["pressure_reference"]
+    assert run.evaluate(only(taps, "x", "y", "t"))["p"] == pytest.approx(taps["p"], abs=1e-4)
+    later = run.evaluate([[*run.solution.pressure_origin, time] for time in (5, 12, 24)])["p"]
+    assert later == pytest.approx(later[0], abs=1e-5)
+    assert later[0] == pytest.approx(5, abs=0.6)
+
+
+def test_a_steady_inlet_holds_the_inflow_still():
+    inlet = {"x": np.full(50, 0.01), "y": np.full(50, 0.4), "t": np.linspace(0.1, 3.9, 50)}
+    options = {"viscosity": 0.05, "bounds": (0, 2 * np.pi, 0, np.pi), "progress": False}
+    free, steady = (
+        however_sound(samples(), steady_inlet=on, steps=300, **options).evaluate(inlet)["u"].std()
+        for on in (False, True)
+    )
+    assert steady < 0.5 * free
+
+
+def test_a_time_range_limits_the_run():
+    run = however_sound(samples(), identify=BOTH, time_range=(1, 2), steps=100, progress=False)
     assert run.summary["times"] == pytest.approx([1, 2], abs=0.02)
     assert run.summary["probes"]["used"] == pytest.approx(750, rel=0.15)
 
 
 def test_the_identification_papers_recipe_has_its_network(monkeypatch):
     monkeypatch.setattr("flowmend.backend.recipes.IDENTIFICATION_POINTS", 200)
-    run = flowmend.reconstruct(
+    run = however_sound(
         samples(300),
         identify=BOTH,
         recipe="identification-paper",

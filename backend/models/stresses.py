@@ -81,9 +81,8 @@ class Stresses(Model):
         if regime.turbulent:
             # This must outweigh the probes, or they hold a root that has once changed sign.
             positive = 1000 * wrong_sign(flow) ** 2
-            return (
-                calm_upstream + positive + 1e-4 * jnp.trace(tau.value) + 1e-5 * squared(curvature)
-            )
+            smooth = 1e-5 * sparse_cost(squared(curvature), 3.0)  # but for thin layers
+            return calm_upstream + positive + 1e-4 * jnp.trace(tau.value) + smooth
         laminar = calm_upstream + 5e-5 * squared(curvature) + 10 * wrong_sign(flow) ** 2
         if regime.dense:
             return laminar + ripple_cost(flow, forcing(flow))
