@@ -1,5 +1,6 @@
 """Check the user's probes, walls and settings, and join them into a problem to train on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from flowmend.backend.coverage import placed_taps, reaching_walls
 from flowmend.backend.domain import TOLERANCE, Domain, Wall, build_domain, describe, extent, size
 from flowmend.backend.models import MODELS, Model
 from flowmend.backend.models.base import Tuning
@@ -24,7 +26,11 @@ DENSE_SPACING = 0.12  # of the length scale
 LONGEST_WINDOW = 14.0  # in length over speed: about three periods of shedding
 OVERLAP = 2.0
 LONGEST_UNTAPPED = 1.0
-UNMEASURED = ("z", "t", "valid", "replaced", "count", "rho")  # columns that describe the others
+# Columns that describe the others.
+UNMEASURED = re.compile(
+    r"(?i)z|t|rho|valid|replaced|mask|flags?|status|count|n|#|vtk.*|(?:unused_)?[xyz]\b.*"
+    r"|(?:point|node|cell|probe|patch)?[ _]?(?:ids?|index|number|no\.?)"
+)
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,7 @@ def pose(
     model = _model(probes, settings)
     axes = SPACE + "t" * model.unsteady
     dropped = {"invalid": total - len(probes["x"])}
-    bounds = _bounds(coordinates(probes, SPACE), settings)
+    bounds = _bounds(coordinates(probes, SPACE), outlines, settings)
     within = _within(probes, bounds, settings)
     dropped["outside_bounds"] = int((~within).sum())
     _require(within.sum(), "the bounds", probes, bounds, settings)
@@ -138,7 +144,7 @@ def pose(
     unused = tuple(
         name
         for name, column in probes.items()
-        if name not in (*wanted, *UNMEASURED) and np.nan_to_num(column).any()
+        if name not in wanted and not UNMEASURED.fullmatch(name) and np.nan_to_num(column).any()
     )
     probes = take({name: probes[name] for name in wanted if name in probes}, within)
     probes = merged(probes, axes)
@@ -200,7 +206,7 @@ def _valid(probes: Table) -> Table:
     if missing:
         raise InputError(
             f"The data have no velocity {' and '.join(missing)}; they hold {', '.join(probes)}. "
-            "Name the components u and v, or give a vector called velocity."
+            "Say which columns hold it (--velocity NAME or U,V)."
         )
     probes = {name: np.where(np.isfinite(c), c, np.nan) for name, c in probes.items()}
     measured = np.isfinite(velocities(probes, SPACE))
@@ -257,8 +263,9 @@ def _model(probes: Table, settings: Settings) -> Model:
     if settings.viscosity is None and "viscosity" not in settings.identify:
         remedy = ", or identify it from the data (--identify viscosity)" * model.unsteady
         raise InputError(
-            f"No viscosity is given. State the kinematic viscosity in the data's units "
-            f"(--viscosity; 1/Re if they are dimensionless){remedy}."
+            "No viscosity is given. State the kinematic viscosity "
+            f"(--viscosity): in m2/s if the data have units, or 1/Re if they are "
+            f"dimensionless{remedy}."
         )
     if settings.frequency and not model.periodic:
         raise InputError(
@@ -271,7 +278,7 @@ def _model(probes: Table, settings: Settings) -> Model:
     return model
 
 
-def _bounds(points: np.ndarray, settings: Settings) -> np.ndarray:
+def _bounds(points: np.ndarray, outlines: Sequence[np.ndarray], settings: Settings) -> np.ndarray:
     span = extent(points)
     if not settings.bounds:
         if np.ptp(span, axis=1).min() <= 1e-6 * size(span):
@@ -279,7 +286,7 @@ def _bounds(points: np.ndarray, settings: Settings) -> np.ndarray:
                 f"The probes lie on a line ({describe(span)}), so they give no domain. Add probes, "
                 "or state the bounds."
             )
-        return span
+        return reaching_walls(span, outlines, len(np.unique(points, axis=0))) if outlines else span
     bounds = np.reshape(settings.bounds, (-1, 2))
     if size(span) < size(bounds) / 20:
         raise InputError(
@@ -325,16 +332,13 @@ def _taps(
             raise InputError(f"The pressure taps have no {' or '.join(missing)}. Add that column.")
         taps = take(taps, np.isfinite(coordinates(taps, axes + "p")).all(1))
         taps = take(taps, taps.get("valid", np.ones(len(taps["p"]))) > 0)
-        points, on_wall = domain.snap(coordinates(taps, SPACE))
+        points, usable = placed_taps(domain, coordinates(taps, SPACE), model.pressure_name != "p")
         taps |= dict(zip(SPACE, points.T, strict=True))
-        usable = domain.contains(points) & _within(taps, domain.bounds, settings)
-        if model.pressure_name != "p":
-            usable &= on_wall
+        usable &= _within(taps, domain.bounds, settings)
         if not usable.any():
-            where = "in the fluid or on a wall" if model.pressure_name == "p" else "on a wall"
             raise InputError(
-                f"None of the {len(points)} pressure taps lies {where}, where the {model.name} "
-                "model knows the pressure. Give taps, walls and probes in the same units."
+                f"None of the {len(points)} pressure taps lies within the bounds "
+                f"({describe(domain.bounds)}) and times. Give taps and probes in the same units."
             )
         tables.append(take(taps, usable))
     joined = {name: np.concatenate([[], *(t[name] for t in tables)]) for name in (*axes, "p")}

@@ -30,7 +30,10 @@ LIKE_VELOCITY = re.compile(
 
 
 def recognise(
-    columns: Columns, reading: Reading, preferred: Mapping[str, str] | None = None
+    columns: Columns,
+    reading: Reading,
+    preferred: Mapping[str, str] | None = None,
+    meshed: bool = False,
 ) -> dict[str, tuple[str, Label]]:
     """For each of Flowmend's names, the label that holds it, and what that label says.
 
@@ -54,7 +57,7 @@ def recognise(
         if name not in chosen and labels:
             chosen[name] = _settled(name, labels, parsed, parse_label(speed).averaged)
     if "t" not in chosen:
-        chosen["t"] = _capital_t(columns, chosen)
+        chosen["t"] = _capital_t(columns, chosen, meshed)
     return {
         name: (label, said if (said := parsed[label]).name == name else _as_is(name, said))
         for name, label in chosen.items()
@@ -186,7 +189,7 @@ def _settled(name: str, labels: list[str], parsed: dict[str, Label], averaged: b
     return labels[0]
 
 
-def _capital_t(columns: Columns, chosen: dict[str, str | None]) -> str | None:
+def _capital_t(columns: Columns, chosen: dict[str, str | None], meshed: bool) -> str | None:
     """T is a temperature or a time. Times come back to the same places, or are shared by many."""
     label = next((k for k in columns if parse_label(k).stem == "T"), None)
     axes = [own for axis in AXES if (own := chosen.get(axis))]
@@ -195,6 +198,8 @@ def _capital_t(columns: Columns, chosen: dict[str, str | None]) -> str | None:
     unit = parse_label(label).unit
     if unit and not unit.startswith("/"):
         return label if measures.looks_like(unit, measures.TIME) else None
+    if meshed:  # cells belong to one instant, though they may repeat their corners
+        return None
     values, places = columns[label], np.column_stack([columns[own] for own in axes])
     distinct = len(np.unique(places, axis=0))
     pairs = len(np.unique(np.column_stack([places, values]), axis=0))

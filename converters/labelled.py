@@ -43,7 +43,7 @@ class Labelled:
     def mesh(self, reading: Reading) -> meshio.Mesh:
         """In the file's own units. Unknown columns keep their labels."""
         info = dict(self.info)
-        found = recognise(self.columns, reading, info.pop("preferred", None))
+        found = recognise(self.columns, reading, info.pop("preferred", None), bool(self.cells))
         if sum(axis in found for axis in AXES) < 2 and not info.pop("placeless", False):
             raise InputError(
                 f"There are no coordinates x and y among {', '.join(self.columns)}. "

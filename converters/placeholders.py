@@ -64,6 +64,7 @@ def _marks(values: np.ndarray, velocity: bool) -> list[float]:
         if nines and abs(value) >= 999 and whole and abs(value) > largest:
             return True
         apart = abs(value) > APART * largest > 0
-        return apart and ((nines and abs(value) >= 999) or (repeated and (nines or whole)))
+        telling = nines or whole or abs(value) > APART**3 * largest
+        return apart and ((nines and abs(value) >= 999) or (repeated and telling))
 
     return [value for value in suspects if abs(value) >= ABSURD or is_mark(value)]

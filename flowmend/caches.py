@@ -38,7 +38,7 @@ def _is_entry(path: Path) -> bool:
     return bool(RUN.fullmatch(path.name)) and set(os.listdir(path)) == RUN_FILES
 
 
-def trim(folder: Path, most_bytes: int, counts: Callable[[Path], bool] = Path.exists) -> None:
+def trim(folder: Path, most_bytes: int, counts: Callable[[Path], bool]) -> None:
     """Of the entries that count, delete the oldest beyond the limit. The newest always stays."""
     with suppress(OSError):  # another process may be trimming too
         entries = filter(counts, folder.iterdir())

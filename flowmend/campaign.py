@@ -53,7 +53,7 @@ def batch(
     with _client(scheduler, workers, len(cases)) as client:
         from distributed import KilledWorker, as_completed
 
-        names = {client.submit(run_case, case, pure=False): case.name for case in cases}
+        names = {client.submit(_row_of, case, pure=False): case.name for case in cases}
         for future in tqdm(
             as_completed(names), total=len(cases), unit=" cases", disable=not progress
         ):
@@ -106,10 +106,19 @@ def _spelled(options: dict[str, Any]) -> dict[str, Any]:
     return {name.replace("-", "_"): value for name, value in options.items()}
 
 
+def _row_of(case: Case) -> Row:
+    """A worker would print a traceback for what it let through."""
+    try:
+        return run_case(case)
+    except (FlowmendError, OSError) as error:
+        return {"status": "failed", "error": str(error)}
+
+
 def run_case(case: Case) -> Row:
     """A run counts as finished if it was trained on the same values with the same settings."""
     from flowmend.backend.trainer import STOPPED
     from flowmend.backend.training import train
+    from flowmend.files import files_of
     from flowmend.inputs import prepare
     from flowmend.run import Run, load
     from flowmend.services.stored import key_of
@@ -117,22 +126,23 @@ def run_case(case: Case) -> Row:
 
     options = dict(case.options)
     data, mesh, wall, pressure, start = (
-        _paths(case.home, options.pop(name, None)) for name in FILES
+        _paths(case.home, name, options.pop(name, None)) for name in FILES
     )
     if not data:
         raise InputError('The case has no data. Add data = "FILE".')
     settings, reading = split_options(options)
-    check_destination(case.folder)
+    sources = tuple(files_of(data, mesh, wall, pressure))
+    check_destination(case.folder, sources)
     problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
     try:
         old = load(case.folder).solution
     except FlowmendError:
         old = None
     if old and old.stop_reason != STOPPED and key_of(old.problem, None) == key_of(problem, None):
-        run, status = Run(old.with_settings(problem.settings), plane), "skipped"
+        run, status = Run(old.with_settings(problem.settings), plane, sources), "skipped"
     else:
         earlier = load(start[0]).solution if start else None
-        run, status = Run(train(problem, start=earlier), plane), "done"
+        run, status = Run(train(problem, start=earlier), plane, sources), "done"
     if not old or status == "done" or old.problem.settings != problem.settings:
         run.save(case.folder)
     row = {"status": status}
@@ -141,9 +151,11 @@ def run_case(case: Case) -> Row:
     return row | dict(_flat("", {k: run.summary[k] for k in FIGURES if k in run.summary}))
 
 
-def _paths(home: Path, names: str | list[str] | None) -> list[str] | None:
+def _paths(home: Path, option: str, names: Any) -> list[str] | None:
     """A name that is no file is a pattern, in which the campaign's folder must stay as it is."""
-    listed = [names] if isinstance(names, str) else names or []
+    listed = names if isinstance(names, list) else [] if names is None else [names]
+    if not all(isinstance(name, str) and name for name in listed):
+        raise InputError(f'Give {option} as "FILE" or a list of such, not as {names!r}.')
     return [
         os.path.join(
             escape(str(home)) if re.search(r"[*?[]", n) and not (home / n).exists() else home, n

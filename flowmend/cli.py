@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
         help="default: the points' times, else all; for a harmonic run, else the mean",
     )
     own.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
+    _add_options(own, Reading, ("columns", "length_unit", "pixel_scale", "flip_y", "velocity"))
 
     own = with_mesh(command("compare", _compare))
     own.add_argument("run", metavar="RUN")
@@ -84,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument("--box", nargs=4, type=float, metavar=OPTIONS["bounds"].parts)
     own.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the error fields")
     own.add_argument("--json", action="store_true", dest="as_json")
+    own.add_argument("--density", help="in kg/m3, for a pressure in Pa; default: the run's")
     _add_options(own, Reading)
 
     own = command("suggest", _suggest)
@@ -105,7 +107,7 @@ def _parser() -> argparse.ArgumentParser:
 
     own = with_mesh(command("info", _info))
     own.add_argument("file", type=Path, metavar="FILE")
-    own.add_argument("--velocity", help=OPTIONS["velocity"].help)
+    _add_options(own, Reading, ("velocity", "columns"))
     own.add_argument("--json", action="store_true", dest="as_json")
 
     own = command("demo", _demo)
@@ -121,9 +123,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _add_options(parser: argparse.ArgumentParser, declared: type[Settings | Reading]) -> None:
+def _add_options(
+    parser: argparse.ArgumentParser, declared: type[Settings | Reading], only: Sequence[str] = ()
+) -> None:
     group = parser.add_argument_group(declared.__name__.lower())
-    for setting in fields(declared):
+    for setting in (own for own in fields(declared) if own.name in only or not only):
         option = OPTIONS[setting.name]
         details: dict[str, Any] = {"metavar": option.parts or "|".join(option.choices) or None}
         if option.kind is bool:
@@ -158,20 +162,26 @@ def _opened(folder: str) -> "flowmend.Run":
 
 
 def _evaluate(
-    run: str, at: str | None, mesh: list[Path] | None, time: float | None, output: Path
+    run: str,
+    at: str | None,
+    mesh: list[Path] | None,
+    time: float | None,
+    output: Path,
+    **options: Any,
 ) -> None:
     """Write a run's fields at any points, or on any mesh."""
     from flowmend.converters import writers
     from flowmend.files import files_of
 
-    inputs = files_of(at) + (mesh or [])
-    writers.check_target(output, inputs)
     found = _opened(run)
+    inputs = [*files_of(at, mesh), *found.sources]
+    writers.check_target(output, inputs)
+    target = None if at is None else found.target(at, mesh, **options)
     if time is None and (found.unsteady or output.suffix.lower() == ".pvd"):
-        writers.write(output, found.series(at, mesh), inputs)
+        writers.write(output, found.series(target), inputs)
     else:
         writers.write(
-            output, [found.grid(time) if at is None else found.on(at, time, mesh)], inputs
+            output, [found.grid(time) if target is None else found.on(target, time)], inputs
         )
 
 
@@ -180,9 +190,14 @@ def _compare(run: str, output: Path | None, as_json: bool, **options: Any) -> No
     from flowmend.converters import writers
     from flowmend.files import files_of
 
-    comparison = flowmend.compare(_opened(run), **options)
+    found = _opened(run)
+    comparison = flowmend.compare(found, **options)
     if output:
-        writers.write(output, comparison.frames, files_of(options["reference"]))
+        writers.write(
+            output,
+            comparison.frames,
+            [*files_of(options["reference"], options["mesh"]), *found.sources],
+        )
     print(json.dumps(comparison.errors, indent=1) if as_json else comparison)
 
 
@@ -191,9 +206,10 @@ def _suggest(run: str, count: int | None, output: Path | None) -> None:
     from flowmend.converters import writers
     from flowmend.converters.meshes import make_mesh
 
-    places = _opened(run).suggest(count)
+    found = _opened(run)
+    places = found.suggest(count)
     if output:
-        writers.write(output, [make_mesh(places)])
+        writers.write(output, [make_mesh(places)], found.sources)
     else:
         print(",".join(places))
         for row in zip(*places.values(), strict=True):
@@ -214,15 +230,15 @@ def _batch(campaign: Path, scheduler: str | None, workers: int | None) -> int:
 
 
 def _convert(**options: Any) -> None:
-    """Write Nektar++ or PIV files as .vtu, .vti, .pvd, .xdmf, .dat (Tecplot), .csv or .pts."""
+    """Write any input as .vtu, .vti, .pvd, .xdmf, .nc, .dat (Tecplot), .csv or .pts."""
     flowmend.convert(**options)
 
 
-def _info(file: Path, mesh: list[Path] | None, velocity: str | None, as_json: bool) -> None:
+def _info(file: Path, mesh: list[Path] | None, as_json: bool, **choices: str | None) -> None:
     """Describe a file, in its own units."""
     from flowmend.converters.describe import describe
 
-    found = describe(file, mesh or (), velocity)
+    found = describe(file, mesh or (), **choices)
     if as_json:
         print(json.dumps(found, indent=1))
     else:

@@ -10,11 +10,14 @@ import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
 from flowmend.converters.formats import blaming
-from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of
+from flowmend.converters.labelled import notice
+from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, with_table
 from flowmend.converters.series import Paths, as_paths, by_time, snapshots
-from flowmend.converters.units import require_consistent
+from flowmend.converters.slabs import flattened
+from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent
 from flowmend.errors import InputError
 from flowmend.files import Source, files_of, mesh_of
+from flowmend.geometry import require_same_units
 from flowmend.run import Run, load
 from flowmend.settings import Reading, Settings, split_options
 
@@ -54,14 +57,16 @@ def compare(
 ) -> Comparison:
     """Compare at the reference's own points, weighted by area, over the domain or X0 X1 Y0 Y1."""
     run = run if isinstance(run, Run) else load(run)
-    reading, box = split_options(options)[1], Settings(bounds=box).bounds
+    (settings, reading), box = split_options(options), Settings(bounds=box).bounds
     files = files_of(reference)
     parts = (
         snapshots(files, as_paths(mesh), reading) if files else [mesh_of(reference, None, reading)]
     )
     frames, sums = [], []
-    for part in parts:
+    for part in map(flattened, parts):
         require_consistent(part)
+        require_same_units(part, run.plane, run.solution.problem.domain.bounds)
+        part = _over_density(part, settings.density or run.settings.density)
         for frame in _instants(run, _sampled(run, part, reading)):
             fields, own = _compare_frame(run, frame, box)
             frames.append(fields)
@@ -75,6 +80,18 @@ def compare(
     return Comparison(
         {name: _norms([own[name] for own in sums if name in own]) for name in names}, frames
     )
+
+
+def _over_density(reference: meshio.Mesh, density: float | None) -> meshio.Mesh:
+    unit, table = reference.info["units"].get("p"), table_of(reference)
+    if unit in (None, KINEMATIC):
+        return reference
+    pressure = table.pop("p")
+    if unit == PASCAL and density:
+        return with_table(reference, table | {"p": pressure / density})
+    remedy = " Give the density (--density)." * (unit == PASCAL)
+    notice(f"The reference's pressure is in {unit}, and is not compared.{remedy}")
+    return with_table(reference, table)
 
 
 def _sampled(run: Run, reference: meshio.Mesh, reading: Reading) -> meshio.Mesh:
@@ -115,7 +132,7 @@ def _compare_frame(
     sums = {}
     for name in (name for name in COMPARED if name in true and name in found):
         known = inside & np.isfinite(true[name])
-        if not known.any() or (name == "p" and (scattered or "p" in reference.info["units"])):
+        if not known.any() or (name == "p" and scattered):
             continue
         own = triangles.among(known)
         weights = own.shares(len(points)) if len(own.areas) else known.astype(float)

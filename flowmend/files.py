@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import meshio
 import numpy as np
 
-from flowmend.converters import writers
+from flowmend.converters import placeholders, writers
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import split_arrays
 from flowmend.converters.series import Paths, as_paths, by_time, expand, join, snapshots
@@ -45,9 +45,11 @@ def mesh_of(
     if isinstance(source, meshio.Mesh) and isinstance(source.info, dict) and "axes" in source.info:
         found = source
     elif isinstance(source, meshio.Mesh):
-        found = Labelled.of_arrays(source.points, source.point_data, source.cells).mesh(reading)
+        found = _from_memory(
+            Labelled.of_arrays(source.points, source.point_data, source.cells), reading
+        )
     elif isinstance(source, Mapping):
-        found = Labelled(_columns(source)).mesh(reading)
+        found = _from_memory(Labelled(_columns(source)), reading)
     else:
         parts = snapshots(expand(source), as_paths(mesh), reading, as_listed)
         return join(list(map(flattened, parts) if for_training else parts), for_training)
@@ -55,10 +57,18 @@ def mesh_of(
     return average_of(by_time(found)) if reading.average else found
 
 
-def files_of(source: Source | None) -> list[Path]:
-    if source is None or isinstance(source, meshio.Mesh | np.ndarray | Mapping):
-        return []
-    return expand(source)
+def _from_memory(arrays: Labelled, reading: Reading) -> meshio.Mesh:
+    return placeholders.blanked(arrays.mesh(reading), "The data")
+
+
+def files_of(*sources: Any) -> list[Path]:
+    """Of data, meshes, walls and taps, those that are files."""
+    found = []
+    for source in sources:
+        listed = source if isinstance(source, list | tuple) else [source]
+        names = [own for own in listed if isinstance(own, str | PathLike)]
+        found += expand(names) if names else []
+    return found
 
 
 def _columns(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import meshio
 import numpy as np
 
-from flowmend.backend.domain import forward_speed
+from flowmend.backend.domain import describe, extent, forward_speed, size
 from flowmend.converters import walls
 from flowmend.converters.formats import blaming
 from flowmend.converters.labelled import Labelled
@@ -110,6 +109,35 @@ class Geometry:
         return found
 
 
+def require_same_units(points: meshio.Mesh, plane: Plane, bounds: np.ndarray) -> None:
+    """For the points at which a run with these bounds is evaluated or compared."""
+    unit, to_metres = points.info["units"].get("x"), points.info["to_metres"]
+    if unit not in (None, "m"):
+        raise InputError(
+            f"The positions are in {unit} units, and Flowmend does not guess. "
+            f"Give {'--pixel-scale' if unit == 'px' else '--length-unit'}."
+        )
+    flat = plane.flatten(table_of(points))
+    if not flat.keys() >= {"x", "y"}:
+        raise InputError(f"The run lies in the plane of {' and '.join(plane.axes[:2])}. Give both.")
+    places = np.column_stack([flat["x"], flat["y"]])
+    if not len(places := places[np.isfinite(places).all(1)]):
+        return
+
+    def inside(places: np.ndarray) -> int:
+        return int(((places >= bounds[:, 0]) & (places <= bounds[:, 1])).all(1).sum())
+
+    found = f"The positions span {describe(extent(places))}, the run {describe(bounds)}"
+    vast = size(extent(places)) > 200 * size(bounds)
+    if plane.si and unit is None and (vast or not inside(places)):
+        raise InputError(f"{found}, in metres. Give their unit (--length-unit).")
+    if not plane.si and to_metres != 1 and inside(places / to_metres) >= inside(places):
+        raise InputError(
+            f"{found}. They were converted to metres, but the run's data stated no units. "
+            "Give them in the run's units, and state none."
+        )
+
+
 def _sources(wall: Any) -> list[Source]:
     """In the order given, since the walls' conditions follow it."""
     if wall is None:
@@ -124,9 +152,3 @@ def _sources(wall: Any) -> list[Source]:
         else:
             sources += [dict(zip("xy", np.transpose(own), strict=False)) if np.ndim(own) else own]
     return sources
-
-
-def files_among(*sources: Any) -> list[Path]:
-    """Of data, meshes, walls and taps, the ones that are files."""
-    listed = (own for s in sources for own in (s if isinstance(s, list | tuple) else [s]))
-    return [path for own in listed if isinstance(own, str | PathLike) for path in files_of(own)]

@@ -31,6 +31,7 @@ def prepare(
     probes = table_of(field)
     valid = probes["valid"] > 0 if "valid" in probes else slice(None)
     plane = Plane.of({axis: probes[axis][valid] for axis in "xyz" if axis in probes})
+    plane = replace(plane, si=any(name in field.info["units"] for name in "xu"))
     if reading.velocity and reading.velocity.count(",") == 1:  # the two components in the plane
         names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
         probes |= zip(names, [probes.pop("u"), probes.pop("v")], strict=True)
@@ -51,20 +52,22 @@ def prepare(
     outlines = geometry.outlines(wall, mesh)
     if not settings.wall_conditions and any(own.condition != "0" for own in outlines):
         settings = replace(settings, wall_conditions=" ".join(own.condition for own in outlines))
-    taps = None
+    taps, replaced = None, []
     if pressure is not None:
         tap_mesh = geometry.read(pressure, "pressure taps")
         taps = plane.flatten(table_of(tap_mesh))
         settings = _with_pressure_unit(settings, taps, tap_mesh.info["units"].get("p"))
         taps["p"] = taps["p" if "p" in taps else "Cp"] * pressure_factor(settings)
-        probes.pop("p", None)  # its level need not be that of the taps
+        own = probes.pop("p", 0)  # its level need not be that of the taps
+        replaced = ["p"] * bool(np.nan_to_num(own).any())
     elif "p" in probes and _uses_pressure(probes, settings):
         settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
         probes["p"] = probes["p"] * pressure_factor(settings)
     problem = pose(plane.flatten(probes), [own.points for own in outlines], taps, settings)
     given = {number: own.points for number, own in enumerate(outlines) if own.given}
     require_walls_used(problem.domain, given, cropped=bool(settings.bounds))
-    return problem, plane
+    unused = [name.removeprefix("unused_") for name in plane.own_names(problem.unused)]
+    return replace(problem, unused=(*unused, *replaced)), plane
 
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:

@@ -1,6 +1,7 @@
 """Data in any plane of constant x, y or z, seen as if it were the x-y plane."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,6 +53,10 @@ class Plane:
         if (self.axes, self.offset) == ("xyz", 0):
             return table
         return _renamed(table | {"z": np.full(len(table["x"]), self.offset)}, "xyz", self.axes)
+
+    def own_names(self, names: Iterable[str]) -> list[str]:
+        """As the user's axes have them."""
+        return list(_renamed(dict.fromkeys(names, np.empty(0)), "xyz", self.axes))
 
 
 def _renamed(table: Table, old: str, new: str) -> Table:

@@ -13,7 +13,7 @@ from flowmend.backend.trainer import Progress, Report
 from flowmend.backend.training import train
 from flowmend.converters.series import Paths
 from flowmend.errors import UnsoundError
-from flowmend.files import Source
+from flowmend.files import Source, files_of
 from flowmend.geometry import Walls
 from flowmend.inputs import prepare
 from flowmend.run import Run, load
@@ -41,14 +41,15 @@ def reconstruct(
     An unsound run is saved too, but raised in an `UnsoundError` instead of being returned.
     """
     settings, reading = split_options(options)
+    sources = tuple(path.resolve() for path in files_of(data, mesh, wall, pressure))
     if output is not None:
-        check_destination(Path(output))
+        check_destination(Path(output), sources)
     earlier = start if start is None or isinstance(start, Run) else load(start)
     problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
     with _progress_bar(
         f"{problem.model.name} model, {len(problem.probes['x'])} probes", progress
     ) as report:
-        run = Run(train(problem, report, earlier.solution if earlier else None), plane)
+        run = Run(train(problem, report, earlier.solution if earlier else None), plane, sources)
     if output is not None:
         run.save(output)
     if reasons := run.solution.assessment.reasons:

@@ -20,14 +20,15 @@ from flowmend.backend.suggestion import suggest
 from flowmend.backend.trust import misfits
 from flowmend.converters import tables, writers
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
-from flowmend.converters.names import parse_label
+from flowmend.converters.names import KINDS, SYNONYMS
 from flowmend.converters.series import Paths
 from flowmend.errors import InputError
 from flowmend.files import Source, mesh_of
+from flowmend.geometry import require_same_units
 from flowmend.loads import Loads
 from flowmend.plane import Plane
 from flowmend.references import References
-from flowmend.settings import Reading, Settings
+from flowmend.settings import Settings, split_options
 from flowmend.summary import summarise
 
 FRAMES_PER_TIME_SCALE = 4
@@ -40,12 +41,20 @@ SERIES_RESOLUTION, MEAN_RESOLUTION = 129, 257
 class Run:
     solution: Solution
     plane: Plane
+    sources: tuple[Path, ...] = ()  # the files that it was made from, which no output may replace
 
     def evaluate(
-        self, at: Source | np.ndarray, time: float | None = None, mesh: Paths | None = None
+        self,
+        at: Source | np.ndarray,
+        time: float | None = None,
+        mesh: Paths | None = None,
+        **options: Any,
     ) -> Table:
-        """Positions and fields at rows of x, y and perhaps t, or at a dict, mesh or file."""
-        return table_of(self.on(at, time, mesh))
+        """Positions and fields at rows of x, y and perhaps t, or at a dict, mesh or file.
+
+        The options are those of `Reading`, such as the `length_unit` of the positions.
+        """
+        return table_of(self.on(self.target(at, mesh, **options), time))
 
     def on(
         self,
@@ -59,7 +68,8 @@ class Run:
         places = {name: c for name, c in table_of(target).items() if name in ("x", "y", "z", "t")}
         flat = dict(self.plane.flatten(places))
         if target.info.get("format") == "csv":  # a table keeps its other columns, such as numbers
-            places |= {k: c for k, c in table_of(target).items() if not parse_label(k).name}
+            known = {*KINDS, *SYNONYMS.values()}
+            places |= {k: c for k, c in table_of(target).items() if k not in known}
         if self.unsteady and time is None and "t" not in flat:
             if "time" not in target.info:
                 span = "{:.6g} to {:.6g}".format(*self.solution.problem.time_span)
@@ -71,19 +81,27 @@ class Run:
         fields = self.plane.restore({"x": flat["x"]} | self._fields(flat, whole))
         fields = {name: c for name, c in fields.items() if name not in ("x", "y", "z")}
         info = {key: target.info.get(key) for key in ("grid_shape", "regular")} | {"blanked": True}
+        info["units"] = {"x": "m", "u": "m/s"} if self.plane.si else {}
         return make_mesh(
             places | fields, target.cells, **info, **({} if time is None else {"time": time})
         )
 
-    def target(self, at: Source | np.ndarray, mesh: Paths | None = None) -> meshio.Mesh:
+    def target(
+        self, at: Source | np.ndarray, mesh: Paths | None = None, **options: Any
+    ) -> meshio.Mesh:
+        reading = split_options(options)[1]
         if isinstance(at, np.ndarray) or (isinstance(at, list | tuple) and np.ndim(at) == 2):
             points, axes = np.atleast_2d(at), self.solution.problem.axes + "t" * bool(self.period)
             if points.shape[1] not in (2, len(axes)):
                 raise InputError(
                     f"The points have shape {points.shape}. Give rows of {', '.join(axes)}."
                 )
-            at = dict(zip(axes, points.T, strict=False))
-        return mesh_of(at, mesh, Reading(), as_listed=True)
+            return mesh_of(dict(zip(axes, points.T, strict=False)), None, reading)
+        if isinstance(at, meshio.Mesh) and "axes" in (at.info or ()) and not options:
+            return at
+        found = mesh_of(at, mesh, reading, as_listed=True)
+        require_same_units(found, self.plane, self.solution.problem.domain.bounds)
+        return found
 
     def grid(self, time: float | None = None, resolution: int | None = None) -> meshio.Mesh:
         """The fields on a regular grid over the bounds. Solids are NaN."""
@@ -186,9 +204,8 @@ class Run:
     def save(self, folder: str | PathLike[str], results: bool = True) -> None:
         """Without `results`, only what `load` needs."""
         description, arrays = archive.pack(self.solution)
-        with storage.new_run(
-            Path(folder), description | {"plane": asdict(self.plane)}, arrays
-        ) as new:
+        description |= {"plane": asdict(self.plane)}
+        with storage.new_run(Path(folder), description, arrays, self.sources, results) as new:
             if results:
                 self._write_results(new)
 
@@ -228,4 +245,6 @@ class Run:
 def load(folder: str | PathLike[str]) -> Run:
     """Open a saved run."""
     description, arrays = storage.open_run(Path(folder))
-    return Run(archive.unpack(description, arrays), Plane(**description["plane"]))
+    with storage.damage_reported(Path(folder)):
+        sources = tuple(storage.sources_of(Path(folder)))
+        return Run(archive.unpack(description, arrays), Plane(**description["plane"]), sources)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from shapely.errors import ShapelyError
 
 from flowmend.backend.archive import FORMAT
 from flowmend.converters.scratch import scratch_in, sweep
@@ -23,7 +24,7 @@ ARRAYS = "weights.npz"
 EARLIER = "earlier"  # in a scratch folder: holds the run that is being replaced
 DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, AttributeError, EOFError),
-    *(zipfile.BadZipFile, zlib.error),
+    *(zipfile.BadZipFile, zlib.error, ShapelyError),
 )
 
 

@@ -19,7 +19,7 @@ TAP = {"x": [0.0], "y": [0.0], "p": [1.0]}
         (only(PROBES, "x", "y"), {}, "no velocity"),
         (PROBES | {"valid": ZEROS}, {}, "Only 0 of the 60 probes are valid"),
         (PROBES | {"u": ZEROS, "v": ZEROS}, {}, "zero at every probe"),
-        (PROBES | {"u": np.r_[9.99e9, PROBES["u"][1:]]}, {}, "missing value"),
+        (PROBES | {"u": np.r_[1.2e6, PROBES["u"][1:]]}, {}, "missing value"),
         (PROBES | {"y": ZEROS}, {}, "on a line"),
         (PROBES | {"z": PROBES["u"]}, {}, "Slice"),
         (PROBES | {"v": ZEROS[:7]}, {}, r"v has shape \(7,\)"),

@@ -14,7 +14,7 @@ import flowmend
 CAMPAIGN = """
 [defaults]
 viscosity = 0.025
-steps = 100
+steps = 1000
 resolution = 33
 bounds = [-0.5, 1, -0.5, 1]
 
@@ -24,6 +24,13 @@ data = "probes.csv"
 [cases.second]
 data = "other*.csv"
 seed = 1
+
+[cases.flipped]
+data = "flipped.csv"
+
+[cases.quoted]
+data = "probes.csv"
+flip_y = "false"
 
 [cases.broken]
 data = "probes.csv"
@@ -41,6 +48,7 @@ def test_a_campaign_survives_a_killed_worker_and_a_bad_case_and_skips_what_is_do
     home.mkdir()
     write_csv(home / "probes.csv", kovasznay_probes())
     write_csv(home / "other.csv", kovasznay_probes(seed=1))
+    write_csv(home / "flipped.csv", kovasznay_probes() | {"v": -kovasznay_probes()["v"]})
     (home / "campaign.toml").write_text(CAMPAIGN)
     command = [*FLOWMEND, "batch", home / "campaign.toml", "--workers", "1"]
     with subprocess.Popen(
@@ -61,7 +69,14 @@ def test_a_campaign_survives_a_killed_worker_and_a_bad_case_and_skips_what_is_do
     assert process.returncode == 1
     assert "no option '=1+1'" in said
     rows = results()
-    assert [row["status"] for row in rows.values()] == ["done", "done", "failed"]
+    assert [row["status"] for row in rows.values()] == [
+        "done",
+        "done",
+        "unsound",
+        "failed",
+        "failed",
+    ]
+    assert "true or false" in rows["quoted"]["error"]
     assert (
         float(rows["first"]["misfit_u"])
         == flowmend.load(home / "campaign/first").summary["misfit"]["u"]
@@ -70,17 +85,28 @@ def test_a_campaign_survives_a_killed_worker_and_a_bad_case_and_skips_what_is_do
     from distributed import LocalCluster
 
     write_csv(home / "other.csv", kovasznay_probes(seed=2))
+    (home / "campaign.toml").write_text(CAMPAIGN.partition("[cases.quoted]")[0])
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as cluster:
-        cli(
+        again = cli(
             "batch",
             home / "campaign.toml",
             "--scheduler",
             cluster.scheduler_address,
             succeeds=False,
         )
-    assert [row["status"] for row in results().values()] == ["skipped", "done", "failed"]
+    assert [row["status"] for row in results().values()] == ["skipped", "done", "unsound"]
+    assert again.returncode == 3
+    reasons = flowmend.load(home / "campaign/flipped").summary["reasons"]
+    assert results()["flipped"]["error"] == " ".join(reasons) != ""
     assert results()["first"]["misfit_u"] == rows["first"]["misfit_u"]
+
+
+def test_a_failed_case_gives_a_message_and_no_traceback(here):
+    Path("campaign.toml").write_text('[cases.a]\ndata = 5\n[cases.b]\ndata = "absent.csv"')
+    result = cli("batch", "campaign.toml", "--workers", 1, succeeds=False)
+    assert 'Give data as "FILE"' in result.stdout
+    assert "absent.csv does not exist" in result.stdout
 
 
 @pytest.mark.parametrize(

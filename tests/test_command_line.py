@@ -91,6 +91,18 @@ def test_evaluate_keeps_the_rows_and_their_order(saved, here):
     )
 
 
+def test_no_output_replaces_the_runs_source_or_its_files(saved):
+    for command, target in (("suggest", saved.parent), ("evaluate", saved)):
+        result = cli(command, saved, "-o", target / "probes.csv", succeeds=False)
+        assert "would be lost" in result.stderr
+
+
+def test_the_unit_of_the_points_can_be_given(saved, here):
+    write_csv("mm.csv", {"x": np.array([500.0]), "y": np.array([500.0])})
+    cli("evaluate", saved, "--at", "mm.csv", "--length-unit", "mm", "-o", "found.csv")
+    assert read_csv("found.csv")["u"] == pytest.approx([kovasznay(0.5, 0.5)["u"]], abs=0.02)
+
+
 def test_compare_gives_the_papers_norms_in_a_box(saved, here):
     grid = flowmend.load(saved).evaluate(saved / "fields.vti")
     write_csv(

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,54 @@ def test_a_wall_that_would_go_unused_is_refused(second, options, message):
 def test_a_wall_that_the_users_bounds_leave_out_is_named(caplog):
     assert len(posed([BODY, BODY + 2], bounds=(0, 1, 0, 1)).domain.walls) == 1
     assert "Wall 1" in caplog.text
+
+
+def test_default_bounds_reach_the_walls_beside_the_probes():
+    floor, roof = np.array([[-1, 0], [2, 0.0]]), np.array([[-1, 1], [2, 1.0]])
+    domain = posed([floor, roof, BODY]).domain
+    assert domain.bounds.ravel() == pytest.approx([0.05, 0.95, 0, 1])
+    assert len(domain.walls) == 3
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_taps_just_off_the_wall_are_moved_onto_it_and_others_refused(side):
+    def taps(gap):
+        x, y = circle(0.08 + side * gap, (0.5, 0.4), 10)[:-1].T
+        return {"x": x, "y": y, "p": x}
+
+    placed = posed(BODY, taps(0.0025), model="forcing").taps
+    assert np.hypot(placed["x"] - 0.5, placed["y"] - 0.4) == pytest.approx([0.08] * 10, abs=1e-4)
+    with pytest.raises(
+        flowmend.InputError, match="10 of the 10 pressure taps do not lie on a wall"
+    ):
+        posed(BODY, taps(0.012), model="forcing")
+
+
+def test_what_training_does_not_use_is_named_by_the_users_axes():
+    data = {"x": X, "z": Y, "u": PROBES["u"], "w": PROBES["v"], "v": X, "p": X, "PointID": Y}
+    assert posed(BODY, {"x": [0.58], "y": [0.4], "p": [1]}, data).unused == ("v", "p")
+
+
+def test_pascals_are_not_scaled_with_the_velocity():
+    data = PROBES | dict.fromkeys(("uu", "uv", "vv"), 0 * X) | {"p": 0 * X + 2000}
+    options = {"length_unit": "mm", "velocity_unit": "mm/s", "pressure_unit": "Pa", "density": 1000}
+    assert posed(data=data, **options).taps["p"] == pytest.approx([2] * 50)
+
+
+def test_a_runs_units_apply_to_its_points_and_references(caplog):
+    plain = flowmend.load(DATA / "format1/steady")
+    si = replace(plain, plane=replace(plain.plane, si=True))
+    found = only(si.evaluate(only(si.probes, "x", "y")), "x", "y", "u", "v", "p")
+    millimetres = {"x": 1000 * found["x"], "y": 1000 * found["y"]}
+    with pytest.raises(flowmend.InputError, match="in metres.*--length-unit"):
+        si.evaluate(millimetres)
+    assert si.evaluate(millimetres, length_unit="mm")["u"] == pytest.approx(found["u"], abs=1e-4)
+    with pytest.raises(flowmend.InputError, match="stated no units"):
+        plain.evaluate({"x [mm]": found["x"], "y [mm]": found["y"]})
+    pascals = only(found, "x", "y", "u", "v") | {"p [kPa]": 1.2 * found["p"]}
+    assert flowmend.compare(si, pascals, density=1200).errors["p"]["E2"] < 0.01
+    assert "p" not in flowmend.compare(si, pascals).errors
+    assert "--density" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -132,7 +181,9 @@ def test_weights_are_tied_to_their_run(here):
     ("change", "message"),
     [
         (lambda own: own["settings"].update(colour=1), "setting 'colour'"),
-        (lambda own: own.pop("settings"), "damaged"),
+        (lambda own: own.pop("network"), "damaged"),
+        (lambda own: own.update(fluid="00"), "damaged"),
+        (lambda own: own["settings"].update(viscosity=-1), "Cannot open.*positive"),
     ],
 )
 def test_a_damaged_run_gets_a_message(here, change, message):

@@ -148,9 +148,9 @@ def test_an_old_su2_restart(here):
 
 
 def test_an_openfoam_case_brings_its_times_walls_and_viscosity():
-    problem = posed(DATA / "cavity", time_range=(0.1, 0.2))
+    problem = posed(DATA / "cavity", average=True)
     assert problem.settings.viscosity == 0.004
-    assert np.unique(problem.probes["t"]) == pytest.approx([0.1, 0.2])
+    assert np.unique(read(DATA / "cavity")["t"]) == pytest.approx([0.1, 0.2])
     assert problem.domain.bounds.ravel() == pytest.approx([0, 0.3, 0, 0.2], abs=1e-6)
     lid, sides = sorted(problem.domain.walls, key=lambda wall: wall.arc[-1])
     assert (lid.arc[-1], sides.arc[-1], sides.speed) == pytest.approx((0.3, 0.7, 0), abs=1e-4)

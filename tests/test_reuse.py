@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -23,7 +24,10 @@ TRAINING = """
 import flowmend, jax, numpy as np, sys
 side = float(sys.argv[1])
 square = np.array([(0, 0), (side, 0), (side, side), (0, side), (0, 0)])
-run = flowmend.reconstruct("probes.csv", wall=square, viscosity=0.025, steps=100)
+try:
+    run = flowmend.reconstruct("probes.csv", wall=square, viscosity=0.025, steps=100)
+except flowmend.UnsoundError as error:
+    run = error.run
 assert len(run.solution.network.poles) == 4
 assert jax.config.jax_compilation_cache_dir is None
 """
@@ -63,5 +67,5 @@ def test_a_cache_loses_its_oldest_entries(here):
     for age, name in enumerate("abc"):
         (here / name).write_bytes(bytes(100))
         os.utime(name, (1e9 - age,) * 2)
-    trim(here, 250)
+    trim(here, 250, Path.is_file)
     assert sorted(os.listdir()) == ["a", "b"]

@@ -1,8 +1,10 @@
 """Train, or fetch a run, and show it. Requests are answered between the chunks of training."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,8 @@ class Service:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._prepared: tuple[dict[str, Any], Task] | None = None
+        self._notices = BufferingHandler(1000)  # what was left out; nobody sees standard error
+        logging.getLogger("flowmend").addHandler(self._notices)
         self._run: Run | None = None
         self._key = self._name = ""  # a stopped run is stored under another name than its key
 
@@ -53,7 +57,7 @@ class Service:
                 folder = self._channel.new_folder()
                 outputs.write_preview(folder, task.problem, task.plane)
                 status = f"Probes: {len(task.problem.probes['x'])}. "
-                status += f"Walls: {len(task.problem.domain.walls)}."
+                status += f"Walls: {len(task.problem.domain.walls)}.{self._left_out()}"
                 self._channel.reply("done", f"{status} Tick Train to reconstruct.", folder=folder)
                 return
             try:
@@ -66,6 +70,7 @@ class Service:
     def _task(self, job: dict[str, Any]) -> Task:
         if not self._prepared or self._prepared[0] != job:
             settings, reading = split_options(job["options"])
+            self._notices.flush()
             problem, plane = prepare(
                 job["data"], None, job["walls"], job["taps"], settings, reading
             )
@@ -73,11 +78,14 @@ class Service:
             self._prepared = job, Task(problem, plane, start, stored.key_of(problem, start))
         return self._prepared[1]
 
+    def _left_out(self) -> str:
+        return "".join(f" {record.getMessage()}" for record in self._notices.buffer[:3])
+
     def _open(self, job: dict[str, Any]) -> None:
         if self._key != str(job):
             run = load(job["run"])
             solution = run.solution.with_settings(replace(run.settings, **job["options"]))
-            self._run, self._key = Run(solution, run.plane), str(job)
+            self._run, self._key = replace(run, solution=solution), str(job)
             self._name = stored.key_of(solution.problem, run)
             stored.keep(self._name, run)
 
@@ -111,6 +119,7 @@ class Service:
         summary = run.summary
         status = f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes, "
         status += f"{summary['device']}: {summary['stop_reason']}. {verdict_in_words(summary)}"
+        status += self._left_out()
         if request.get("command") == "save":
             run.save(Path(request["folder"]))
             status += f" Saved in {request['folder']}."
