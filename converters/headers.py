@@ -53,7 +53,9 @@ def _names(line: str, separator: str | None) -> list[str]:
     if separator and names and names[0] == "#":
         return names
     names = text.cells(line.lstrip("#% "), separator)
-    return [names[0].lstrip("#% "), *names[1:]] if names else []
+    return (
+        [names[0].lstrip("#% "), *(name.removeprefix("# ") for name in names[1:])] if names else []
+    )
 
 
 def _is_aligned(lines: list[str], header: Header, named: bool) -> bool:

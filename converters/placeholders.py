@@ -27,8 +27,9 @@ def blanked(mesh: meshio.Mesh, source: object) -> meshio.Mesh:
         values = np.array([table[name][usable] for name in names])
         while marks := _marks(values, group[0] == "u"):
             count = int(np.isin(values, marks).any(0).sum())
+            rows = f"{count} row{'s' * (count > 1)}"
             listed = " and ".join(f"{mark:g}" for mark in marks)
-            notice(f"{source}: {listed} in {', '.join(names)} counts as missing, in {count} rows.")
+            notice(f"{source}: {listed} in {', '.join(names)} counts as missing, in {rows}.")
             values = np.where(np.isin(values, marks), np.nan, values)
             table |= {k: np.where(np.isin(table[k], marks), np.nan, table[k]) for k in names}
             changed = True

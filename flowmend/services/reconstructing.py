@@ -1,6 +1,7 @@
 """Train, or fetch a run, and show it. Requests are answered between the chunks of training."""
 
 import logging
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -79,7 +80,10 @@ class Service:
         return self._prepared[1]
 
     def _left_out(self) -> str:
-        return "".join(f" {record.getMessage()}" for record in self._notices.buffer[:3])
+        said = (record.getMessage() for record in self._notices.buffer[:3])
+        return "".join(
+            " " + re.sub(r"^.*\.(?:vtm|pvd): ", "", own) for own in said
+        )  # scratch files
 
     def _open(self, job: dict[str, Any]) -> None:
         if self._key != str(job):
