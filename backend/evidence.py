@@ -90,18 +90,25 @@ class Evidence:
         return [surfaces(replica, self.times) for replica in self.solution.replicas]
 
     @cached_property
-    def forcing_ahead(self) -> float:
-        """Upstream of the first body's middle, where little fluctuates."""
-        ahead = upstream(self.problem, self.points[:, :2])
-        if "f_x" not in self.replicas or not ahead.any():
+    def balance(self) -> float:
+        """The size of the momentum equation's terms: inertia, or friction if that is larger."""
+        scales = self.problem.scales
+        return scales.unit("residual") * (
+            1 + 3 * self.solution.viscosity / scales.unit("viscosity")
+        )
+
+    def forcing(self, ahead: bool = False) -> float:
+        """Of the Reynolds stresses: everywhere, or upstream of the first body's middle."""
+        rows = upstream(self.problem, self.points[:, :2]) | (not ahead)
+        if "f_x" not in self.replicas or not rows.any():
             return 0.0
         return rms(
-            (np.hypot(self.replicas["f_x"], self.replicas["f_y"]) * self.regularity)[:, ahead]
+            (np.hypot(self.replicas["f_x"], self.replicas["f_y"]) * self.regularity)[:, rows]
         )
 
     @property
     def wall_slip(self) -> float:
-        """How fast the flow moves against the walls whose layers it resolves."""
+        """How fast the flow slips along the walls whose layers it resolves."""
         return self._against_walls[0]
 
     @property
@@ -116,13 +123,15 @@ class Evidence:
             return 0.0, 0.0
         points, normals, owner = domain.along_walls(np.linspace(0, 1, 400))
         grips = np.array([problem.resolves(w) and not w.slip for w in domain.walls])[owner]
-        own = np.array([w.speed for w in domain.walls])[owner, None] * normals[:, ::-1] * [1, -1]
+        tangents = normals[:, ::-1] * [1, -1]
+        own = np.array([w.speed for w in domain.walls])[owner, None] * tangents
         regular = regularity(domain, problem.scales, points)[:, None]
         if self.times is not None:
             points = np.c_[points, np.resize(self.times, len(points))]
         slip = regular * (velocities(self.solution.fields(points), problem.space) - own)
-        along = rms(np.hypot(*slip[grips].T)) if grips.any() else 0.0
-        return along, rms((slip * normals).sum(1))
+        # The facets of a moving wall's polygon push fluid to and fro, so only slip along it counts.
+        along = (slip * tangents).sum(1)[grips]
+        return rms(along) if grips.any() else 0.0, rms((slip * normals).sum(1))
 
     @cached_property
     def tap_misfit(self) -> float:

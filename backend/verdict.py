@@ -15,8 +15,9 @@ from flowmend.backend.solution import Solution
 LEAST_LEAK, MOST_LEAK = 0.05, 0.3  # the probes' divergence over their gradients
 MOST_MISFIT, MOST_UNSEEN = 0.1, 0.25  # beyond noise, of the velocity's variation
 MOST_WILD = 0.2  # of the probes
-MOST_RESIDUAL, MOST_FORCING_AHEAD = 0.12, 0.03  # scaled
-MOST_SLIP, MOST_FLUX = 0.025, 0.3  # of the speed, at walls with and without a resolved layer
+MOST_RESIDUAL, MOST_FORCING = 0.12, 0.03  # of the equation's terms
+STEADY_REYNOLDS, MOST_CREEPING_FORCING = 20, 0.5  # below that, nothing fluctuates of itself
+MOST_SLIP, MOST_FLUX = 0.025, 0.15  # of the speed
 MOST_TAP_MISFIT = 0.3  # of the dynamic pressure
 MOST_VELOCITY_ERROR, MOST_ERROR = 0.2, 0.4
 KINDS = {"wall_p": "p", "lift": "force"}  # what stands in where the whole is not given
@@ -26,7 +27,8 @@ def assess(solution: Solution) -> Assessment:
     evidence = Evidence(solution)
     errors = expected_errors(evidence)
     reasons = [*_among_probes(evidence)]
-    if contradictions := [*_against_equations(evidence), *_against_walls(evidence)]:
+    tests = _against_probes, _against_walls, _against_physics
+    if contradictions := [reason for test in tests for reason in test(evidence)]:
         reasons += contradictions if reasons else [*contradictions, _likely_cause(solution)]
     reasons = reasons or [*_too_poor(solution, errors)]
     left_out = {} if reasons else _undetermined(errors)
@@ -58,7 +60,7 @@ def _among_probes(evidence: Evidence) -> Iterator[str]:
         )
 
 
-def _against_equations(evidence: Evidence) -> Iterator[str]:
+def _against_probes(evidence: Evidence) -> Iterator[str]:
     problem, check, misses = evidence.problem, evidence.solution.check, evidence.of_velocity
     fitted, unseen = misses.fitted / evidence.variation, misses.unseen / evidence.variation
     if fitted > MOST_MISFIT:
@@ -81,15 +83,23 @@ def _against_equations(evidence: Evidence) -> Iterator[str]:
 
 
 def _against_walls(evidence: Evidence) -> Iterator[str]:
-    problem, scales = evidence.problem, evidence.problem.scales
-    inertia = scales.unit("residual")
+    scales = evidence.problem.scales
     if (share := evidence.wall_slip / scales.speed) > MOST_SLIP:
         yield f"The probes make the flow slip along the walls, at {share:.0%} of its speed."
     if (share := evidence.wall_flux / scales.speed) > MOST_FLUX:
         yield f"The probes make the flow pass through the walls, at {share:.0%} of its speed."
-    if (share := evidence.residual / inertia) > MOST_RESIDUAL:
-        yield f"To fit the probes, the flow misses its equations by {share:.0%} of its inertia."
-    elif not problem.regime.turbulent and evidence.forcing_ahead > MOST_FORCING_AHEAD * inertia:
+
+
+def _against_physics(evidence: Evidence) -> Iterator[str]:
+    """A free closure can absorb any slip, but not within reason."""
+    problem, regime, balance = evidence.problem, evidence.problem.regime, evidence.balance
+    # Only between walls does a prior keep the forcing small everywhere.
+    creeping = problem.reynolds < STEADY_REYNOLDS and regime.walls and not regime.bodies
+    if (share := evidence.residual / balance) > MOST_RESIDUAL:
+        yield f"To fit the probes, the flow misses its equations by {share:.0%} of their terms."
+    elif creeping and evidence.forcing() > MOST_CREEPING_FORCING * balance:
+        yield "To fit the probes, the flow would have to fluctuate, but it is too viscous to."
+    elif not regime.turbulent and evidence.forcing(ahead=True) > MOST_FORCING * balance:
         yield "To fit the probes, the flow would have to fluctuate strongly ahead of the body."
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from own_flows import STRESSES, load, percent
 from scipy.interpolate import RBFInterpolator
 
+IDENTIFY = {"viscosity": None, "identify": "viscosity"}
 # The flow, then the probes' count, further columns and noise, and options
 TRIALS = {
     "cavity": ("cavity", (40,), {}),
@@ -28,7 +29,11 @@ TRIALS = {
     "ellipse-stresses": ("ellipse", (80, STRESSES), {}),
     "ellipse-harmonic": ("ellipse", (80,), {"model": "harmonic"}),
     "ellipse-dense": ("ellipse", (28_000,), {}),
-    "ellipse-unsteady": ("ellipse-unsteady", (5000,), {"viscosity": None, "identify": "viscosity"}),
+    "ellipse-unsteady": ("ellipse-unsteady", (5000,), IDENTIFY),
+    "blade": ("blade", (80,), {}),
+    "blade-noisy": ("blade", (150, STRESSES, 0.02), {}),
+    "blade-dense": ("blade", (28_000,), {}),
+    "blade-unsteady": ("blade-unsteady", (5000,), IDENTIFY),
 }
 
 

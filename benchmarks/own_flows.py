@@ -78,16 +78,16 @@ def centred(values, groups):
 
 
 def load(root, name):
-    """`name` is one of simulations.CASES, ellipse, or ellipse-unsteady."""
+    """`name` is one of simulations.CASES or of ellipse.SHAPES, perhaps with -unsteady."""
     if name in CASES:
         return _rectilinear(root / name, name)
-    unsteady = name.endswith("unsteady")
-    dns = np.load(root / "ellipse" / ("unsteady.npz" if unsteady else "mean.npz"))
+    unsteady, folder = name.endswith("-unsteady"), root / name.removesuffix("-unsteady")
+    dns = np.load(folder / ("unsteady.npz" if unsteady else "mean.npz"))
     axes = "tyx"[not unsteady :]
     truth = dict(zip(axes, np.meshgrid(*(dns[axis] for axis in axes), indexing="ij"), strict=True))
     truth |= {key: dns[key] for key in dns if dns[key].shape == dns["u"].shape}
     truth = {key: values[np.isfinite(dns["u"])].astype(float) for key, values in truth.items()}
-    outline = np.loadtxt(root / "ellipse/wall.csv", delimiter=",", skiprows=1)
+    outline = np.loadtxt(folder / "wall.csv", delimiter=",", skiprows=1)
     options = {"wall": [outline], "viscosity": ellipse.VISCOSITY, "bounds": (-1, 3, -1.5, 1.5)}
     if unsteady:
         return Flow(truth, options, {"viscosity": ellipse.VISCOSITY})

@@ -47,6 +47,7 @@ def demonstrate(output: Path, effort: str | None) -> None:
         mesh_of({name: flow[name] for name in ("x", "y", "u", "v")}, None, Reading())
     )
     comparison = compare(run, reference)
+    (output / "comparison.vti").unlink(missing_ok=True)  # an earlier demo's
     writers.write(output / "comparison.vti", comparison.frames)
     _draw(run, comparison, output / "comparison.png")
     print(f"Errors against the DNS, from {run.summary['probes']['used']} probes:\n{comparison}")

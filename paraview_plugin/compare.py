@@ -44,6 +44,7 @@ class Compare(Algorithm):
         bundle = datasets.gathered(reference)
         if not datasets.is_first_rank():
             return
+        datasets.note_axes(bundle, datasets.axis_labels(self.GetInputAlgorithm(1, 0)))
         key = field.GetFieldData().GetAbstractArray(RUN_KEY)
         if key is None and host.is_gui():
             self.forget("Waiting for a finished Flowmend reconstruction as the Input.")

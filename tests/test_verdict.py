@@ -55,7 +55,7 @@ def wake():
 def test_two_wild_probes_among_52_are_discounted_and_the_expected_errors_hold(wake):
     summary, found = wake.summary, wake.evaluate(FLOW)
     assert (summary["verdict"], summary["model"]) == ("sound", "forcing")
-    assert sorted(wake.probes["u"][wake.probes["wild"] > 0]) == pytest.approx([-1.38, 99], abs=0.1)
+    assert sorted(wake.probes["u"][wake.probes["wild"] > 0]) == pytest.approx([-1.25, 99], abs=0.1)
     known = np.isfinite(FLOW["u"] + found["u"])
     velocity = percent(*(np.r_[own["u"][known], own["v"][known]] for own in (found, FLOW)))
     assert velocity < 3
