@@ -34,6 +34,7 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "network": asdict(solution.network),
         "dropped": problem.dropped,
         "unused": problem.unused,
+        "leaky": problem.leaky,
         "screening": solution.screening._asdict(),
         "assessment": asdict(solution.assessment),
         "walls": [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in domain.walls],
@@ -85,6 +86,7 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         description["dropped"],
         tuple(description.get("unused", ())),
         group("buried"),
+        description.get("leaky", False),
     )
     if description["format"] == 1:
         description, arrays = _from_format_1(description, arrays, problem)

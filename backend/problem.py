@@ -47,6 +47,7 @@ class Problem:
     dropped: dict[str, int]  # probes not used, by reason
     unused: tuple[str, ...] = ()  # measured columns that the model has no use for
     buried: Table = field(default_factory=dict)  # probes that move, but lie inside a solid
+    leaky: bool = False  # the plane's equations failed their check, and are held loosely
 
     @property
     def space(self) -> str:
@@ -92,7 +93,7 @@ class Problem:
     @cached_property
     def regime(self) -> Regime:
         dense = self.spacing < DENSE_SPACING * self.scales.length
-        return regime_of(self.domain, dense and not self.model.unsteady, self.reynolds)
+        return regime_of(self.domain, dense and not self.model.unsteady, self.reynolds, self.leaky)
 
     @property
     def tuning(self) -> Tuning:

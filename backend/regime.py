@@ -18,9 +18,10 @@ class Regime(NamedTuple):
     turbulent: bool = False
     bodies: bool = False
     slip: bool = False  # some wall is free of shear
+    leaky: bool = False
 
 
-def regime_of(domain: Domain, dense: bool, reynolds: float) -> Regime:
+def regime_of(domain: Domain, dense: bool, reynolds: float, leaky: bool) -> Regime:
     bodies, others = domain.bodies, [wall for wall in domain.walls if not wall.of_body]
     return Regime(
         dense,
@@ -29,6 +30,7 @@ def regime_of(domain: Domain, dense: bool, reynolds: float) -> Regime:
         turbulent=reynolds > LAMINAR_REYNOLDS,
         bodies=bool(bodies),
         slip=any(wall.slip for wall in domain.walls),
+        leaky=leaky,
     )
 
 

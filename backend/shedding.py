@@ -12,7 +12,6 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.sampling import survey
 from flowmend.backend.scales import Table, coordinates, velocities
 from flowmend.backend.solution import Solution
-from flowmend.errors import TrainingError
 
 # Strouhal number and strength of each start. Bluff bodies shed at 0.12 to 0.25.
 STARTS = ((0.18, 0.3), (0.13, 0.45), (0.24, 0.3))
@@ -106,10 +105,10 @@ def objection(solution: Solution, limit: float) -> str | None:
     return None
 
 
-def failure(problem: Problem, to_periodic: str, to_steady: str) -> TrainingError:
+def failure(problem: Problem, to_periodic: str, to_steady: str) -> str:
     other = "eddy" if problem.regime.turbulent else "forcing"
     other = "stresses" if len(problem.measured) == len(problem.model.measured) else other
-    return TrainingError(
+    return (
         f"These probes fit no periodic flow ({to_periodic}) and no steady one ({to_steady}). The "
         f"flow may be turbulent or not plane, or the viscosity wrong. Use the {other} model."
     )

@@ -105,14 +105,17 @@ class Trainer:
         with jax.default_device(self.devices[0]):
             self.states = [self.stepper.start(own, batch, self.constants[0]) for own in weights]
 
-    def finish(self) -> Solution:
+    def run_to_check(self) -> None:
         held = self.folds.number >= 0
         scarce = len(held) < replicas.PLENTY or held.mean() > 0.1 or self.folds.grouped
         self.run_to(CHECKED if scarce else 1)
-        if self.step:
+        if self.step and not self.held_out:
             self.held_out = held_out(self.solution(), self.folds, self._distrusted)
             self.suspects = confirmed_wild(self.solution(), self.suspects)
             self._allow_for(unfitted_noise(self.solution()) or 0)
+
+    def finish(self) -> Solution:
+        self.run_to_check()
         for sampler in self.samplers:
             sampler.withhold(self._distrusted)
         self.run_to(1)

@@ -23,10 +23,11 @@ MOST_VELOCITY_ERROR, MOST_ERROR = 0.2, 0.4
 KINDS = {"wall_p": "p", "lift": "force"}  # what stands in where the whole is not given
 
 
-def assess(solution: Solution) -> Assessment:
+def assess(solution: Solution, failure: str | None = None) -> Assessment:
+    """`failure` is a reason against the solution that its training has found."""
     evidence = Evidence(solution)
     errors = expected_errors(evidence)
-    reasons = [*_among_probes(evidence)]
+    reasons = [*_among_probes(evidence), *filter(None, [failure])]
     tests = _against_probes, _against_walls, _against_physics
     if contradictions := [reason for test in tests for reason in test(evidence)]:
         reasons += contradictions if reasons else [*contradictions, _likely_cause(solution)]

@@ -41,7 +41,8 @@ def summarise(run: "Run") -> dict[str, Any]:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
     if run.settings.model == "harmonic":
-        summary["steady"] = None if solution.stop_reason == STOPPED else not problem.model.periodic
+        unsettled = solution.stop_reason == STOPPED or assessment.reasons
+        summary["steady"] = None if unsettled else not problem.model.periodic
     if run.times is not None and run.loads.total:
         summary["fluctuations"] = {
             name: {"rms": load.std(0), "peak": np.ptp(load, axis=0) / 2}
@@ -82,8 +83,10 @@ def summarise(run: "Run") -> dict[str, Any]:
 
 def _model_reason(run: "Run") -> str:
     name = run.solution.problem.model.name
+    if run.solution.problem.leaky:
+        return "the data have uu, uv and vv, but the plane's equations hold only roughly"
     if run.settings.model != "auto":
-        return "nothing sheds" if name == "steady" else "as asked"
+        return "no shedding was found" if name == "steady" else "as asked"
     return {
         "unsteady": "the data have times",
         "stresses": "the data have uu, uv and vv",

@@ -171,7 +171,7 @@ def test_a_flow_that_cannot_meet_the_equations_names_another_model():
 def test_the_turbulent_step_is_refused(here):
     case = SHARED / "cases/curved_step_les"
     field = read_csv(case / "field.csv.gz")
-    with pytest.raises(flowmend.TrainingError, match="Use the eddy model"):
+    with pytest.raises(flowmend.UnsoundError, match="Use the eddy model"):
         flowmend.reconstruct(
             {name: field[name] for name in "xyuv"},
             "run",
@@ -182,4 +182,5 @@ def test_the_turbulent_step_is_refused(here):
             steps=800,
             **HARMONIC,
         )
-    assert not list(here.iterdir())
+    summary = flowmend.load("run").summary
+    assert (summary["verdict"], summary["steady"]) == ("unsound", None)

@@ -42,6 +42,18 @@ class Stresses(Model):
     measured = ("u", "v", *COMPONENTS)
 
     def tuning(self, regime: Regime) -> Tuning:
+        if regime.turbulent and regime.leaky:  # the plane's equations hold only roughly
+            return Tuning(
+                steps=8_000 if regime.dense else 1_800,
+                wavenumber=2.0 if regime.dense else 1.0,
+                momentum_weight=0.5,
+                heaviest_data_weight=100.0,
+                stress_weight=10.0,
+                leak_weight=0.3,
+                leak_gain=0.05,
+                through_wall=0.02,
+                replicas=2 if regime.dense else 4,
+            )
         if regime.turbulent:  # the stresses are a tenth of those in a laminar wake
             return Tuning(
                 steps=12_000 if regime.dense else 6_000,
