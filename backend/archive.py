@@ -9,10 +9,13 @@ from typing import Any
 
 import numpy as np
 import shapely
+from jax import Array
 
 from flowmend.backend.assessment import Assessment, Check
 from flowmend.backend.domain import Domain, Wall
+from flowmend.backend.flow import Flow
 from flowmend.backend.models import MODELS
+from flowmend.backend.models.forcing import Forcing
 from flowmend.backend.network import Network
 from flowmend.backend.problem import Problem
 from flowmend.backend.scales import Scales, Table
@@ -24,11 +27,22 @@ FORMAT = 2
 PLAIN = ("device", "stop_reason")
 
 
+class _RawForcing(Forcing):
+    """Format 1 took the curl from the stream function alone."""
+
+    def curl_of_forcing(self, flow: Flow) -> Array:
+        return flow.steady_vorticity
+
+
+STORED_MODELS = MODELS | {"raw forcing": _RawForcing()}
+RENAMED = {(1, "forcing"): "raw forcing"}
+
+
 def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
     problem, domain = solution.problem, solution.problem.domain
     description = {
         "format": FORMAT,
-        "model": problem.model.name,
+        "model": next(name for name, own in STORED_MODELS.items() if own is problem.model),
         "settings": asdict(problem.settings),
         "scales": asdict(problem.scales),
         "network": asdict(solution.network),
@@ -75,9 +89,10 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
         for i, details in enumerate(description["walls"])
     )
+    model = RENAMED.get((description["format"], description["model"]), description["model"])
     problem = Problem(
         Settings(**description["settings"]),
-        MODELS[description["model"]],
+        STORED_MODELS[model],
         Domain(arrays["bounds"], shapely.from_wkb(description["fluid"]), walls),
         Scales(**frozen("scales")),
         group("probes"),

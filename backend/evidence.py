@@ -134,6 +134,17 @@ class Evidence:
         return rms(along) if grips.any() else 0.0, rms((slip * normals).sum(1))
 
     @cached_property
+    def wall_imbalance(self) -> float:
+        """Between the pressure that the vorticity's flux gives along walls, and the networks'."""
+        differences = [np.zeros(0)]
+        for surface, *others in zip(*self.surfaces, strict=True):
+            pressure = np.mean([own.pressure[0] for own in (surface, *others)], axis=0)
+            if np.isfinite(pressure).all():
+                own = pressure - self.solution.fields(surface.wall.points)["p_modified"]
+                differences.append(own - own.mean())
+        return rms(np.concatenate(differences))
+
+    @cached_property
     def tap_misfit(self) -> float:
         taps, problem = self.problem.taps, self.problem
         if not problem.tapped:

@@ -20,6 +20,7 @@ from flowmend.backend.surface import Surface
 
 FREEDOMS = 150  # of a reconstruction, through which the probes' noise reaches it
 UNSEEN = 1.5  # the error gathers in small regions, which few held-out probes touch
+CORNERS = 0.04  # the relative error of friction at a sharp corner
 
 
 class Error(NamedTuple):
@@ -120,6 +121,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
     if friction.any():
         size = rms(friction.mean(0))
         shares = (
+            CORNERS * _share_at_corners(evidence),
             errors["velocity"].share,
             4 * evidence.wall_slip / scales.speed,
             coefficient_errors(evidence.solution).get("viscosity", 0),
@@ -132,9 +134,24 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
         share = found["friction"].share
         inherited = min(share, np.sqrt(0.03 * share)) * rms(pressure.mean(0))
         found["wall_p"] = _error(
-            pressure, 0.2 * widening, 0.05 * scales.speed**2, inherited, evidence.tap_misfit
+            pressure,
+            0.2 * widening,
+            0.05 * scales.speed**2,
+            inherited,
+            evidence.tap_misfit,
+            0.7 * evidence.wall_imbalance,
         )
     return found
+
+
+def _share_at_corners(evidence: Evidence) -> float:
+    """Of the friction. There the equations fade out, and all replicas are rough alike."""
+    domain, scales = evidence.problem.domain, evidence.problem.scales
+    squares = np.zeros(2)
+    for surface in evidence.surfaces[0]:
+        weights = np.nan_to_num(surface.friction**2).mean(0) * np.gradient(surface.wall.arc)
+        squares += weights @ (regularity(domain, scales, surface.wall.points) < 1), weights.sum()
+    return float(np.sqrt(squares[0] / squares[1]))
 
 
 def _along_walls(evidence: Evidence, name: str) -> np.ndarray:

@@ -19,7 +19,10 @@ def forcing(flow: Flow) -> Jet:
 def ripple_cost(flow: Flow, f: Jet) -> Array:
     """Dense probes can be fitted with ripples too faint for the momentum, but not for its curl."""
     curl_f = flow.steady_vorticity
-    return 0.1 * squared(curl_f - f.curl.value) + 0.03 * sparse_cost(curl_f**2, 1.0)
+    # The cost flattens, or the few points at a sharp nose would drown all the others.
+    return 0.1 * sparse_cost(squared(curl_f - f.curl.value), 1.0) + 0.03 * sparse_cost(
+        curl_f**2, 1.0
+    )
 
 
 class Forcing(Model):
@@ -61,7 +64,13 @@ class Forcing(Model):
         return jnp.vstack([forcing(flow).value, forcing(flow).curl.value])
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        # The stream function follows the data more closely than the forcing outputs do.
-        curl_f = forcing(flow).curl.value if flow.primitive else flow.steady_vorticity
         f = dict(zip(self.closure, forcing(flow).value, strict=True))
+        curl_f = forcing(flow).curl.value if flow.primitive else self.curl_of_forcing(flow)
         return super().fields(flow) | f | {"curl_f": curl_f}
+
+    def curl_of_forcing(self, flow: Flow) -> Array:
+        """The stream function follows the data more closely than the forcing outputs do, but in a
+        thin layer its fourth derivatives run wild. Where the two differ much, the outputs count."""
+        smooth = forcing(flow).curl.value
+        detail = flow.steady_vorticity - smooth
+        return smooth + detail / (1 + detail**2)
