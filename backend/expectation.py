@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from flowmend.backend import identification
+from flowmend.backend.agreement import Misses
 from flowmend.backend.control_volume import balances
 from flowmend.backend.corners import regularity
-from flowmend.backend.evidence import Evidence, Misses
+from flowmend.backend.evidence import Evidence
 from flowmend.backend.fields import Fields
 from flowmend.backend.scales import rms
 from flowmend.backend.solution import Solution
@@ -76,16 +77,16 @@ def _error(each: np.ndarray, widening: float, usual: float, *others: float) -> E
 
 def _from_probes(evidence: Evidence, misses: Misses) -> float:
     passed_on = misses.noise * np.sqrt(FREEDOMS / (FREEDOMS + len(evidence.problem.probes["x"])))
-    between = max(UNSEEN * evidence.reach * misses.unseen, misses.fitted)
+    between = max(UNSEEN * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted)
     return float(np.hypot(passed_on, between))
 
 
 def _of_velocity(evidence: Evidence) -> Error:
     problem, solution = evidence.problem, evidence.solution
-    others = [_from_probes(evidence, evidence.of_velocity)]
+    others = [_from_probes(evidence, evidence.probes.of_velocity)]
     if not solution.check:  # nothing shows that the equations bridge the gaps between the probes
         gap = min(problem.spacing / problem.scales.length, 1)
-        others.append(evidence.variation * gap**2 / 2)
+        others.append(evidence.probes.variation * gap**2 / 2)
     return _error(evidence.velocity, problem.tuning.least_widening, problem.scales.speed, *others)
 
 
@@ -96,8 +97,8 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
         0.6 * problem.tuning.least_widening,
         0.05 * scales.speed**2,
         0.3 * evidence.residual * scales.length,  # the residual may be a gradient
-        0.4 * evidence.variation * velocity.expected,  # as by Bernoulli's law
-        0.7 * _from_probes(evidence, evidence.of_stresses),
+        0.4 * evidence.probes.variation * velocity.expected,  # as by Bernoulli's law
+        0.7 * _from_probes(evidence, evidence.probes.of_stresses),
         _from_acceleration(evidence),
         evidence.tap_misfit * (len(problem.taps["p"]) < FREEDOMS),
     )
@@ -110,7 +111,11 @@ def _from_acceleration(evidence: Evidence) -> float:
         return 0.0
     times = problem.probes["t"]
     stretches = max(np.ptp(times) / problem.scales.time, 1)  # each has its own acceleration
-    error = evidence.of_velocity.noise / np.sqrt(len(times) / stretches) / (times.std() / stretches)
+    error = (
+        evidence.probes.of_velocity.noise
+        / np.sqrt(len(times) / stretches)
+        / (times.std() / stretches)
+    )
     return float(error * np.sqrt(evidence.points[:, :-1].var(0).sum()) / 2)
 
 

@@ -14,6 +14,7 @@ FEWEST = 12
 SURPRISE = 4.0  # deviations
 LEAST_MISS = 0.6  # of the speed
 DECISIVE = 8.0  # a gain in the logarithm of the likelihood
+LEAST_LEAK = 0.05  # that a slip would explain
 SLIPS = {
     "v changes sign": [[1, 0], [0, -1]],
     "u and v are swapped": [[0, 1], [1, 0]],
@@ -63,13 +64,14 @@ def screen(problem: Problem) -> Screening:
         if best.leak
     }
     slip = max(gains, key=gains.__getitem__, default="")
+    leak = divergence / max(vorticity, float(np.sqrt(velocity[rows].var(0).sum())), 1e-30)
     return Screening(
         tuple(suspects.tolist()) * few,
         float(np.sqrt(best.noise * best.variance)),
         divergence,
         vorticity,
-        divergence / max(vorticity, float(np.sqrt(velocity[rows].var(0).sum())), 1e-30),
-        slip if gains.get(slip, 0) > DECISIVE else "",
+        leak,
+        slip if gains.get(slip, 0) > DECISIVE and leak > LEAST_LEAK else "",
     )
 
 

@@ -11,8 +11,8 @@ from flowmend.backend.problem import Problem
 from flowmend.backend.scales import velocities
 from flowmend.backend.solution import Solution
 
-# Each limit lies between the sound flows and the spoiled ones of benchmarks/slips.py.
-LEAST_LEAK, MOST_LEAK = 0.05, 0.3  # the probes' divergence over their gradients
+# Each limit lies between what sound flows reach and what users' slips give.
+MOST_LEAK = 0.3  # the probes' divergence over their gradients
 MOST_MISFIT, MOST_UNSEEN = 0.1, 0.25  # beyond noise, of the velocity's variation
 MOST_WILD = 0.2  # of the probes
 MOST_RESIDUAL, MOST_FORCING = 0.12, 0.03  # of the equation's terms
@@ -48,7 +48,7 @@ def assess(solution: Solution, failure: str | None = None) -> Assessment:
 
 def _among_probes(evidence: Evidence) -> Iterator[str]:
     screening = evidence.solution.screening
-    if screening.slip and screening.leak > LEAST_LEAK:
+    if screening.slip:
         yield (
             f"The probes do not conserve mass, but they do once {screening.slip}. Check the "
             "columns, and whether y was turned over without v or the reverse."
@@ -62,8 +62,11 @@ def _among_probes(evidence: Evidence) -> Iterator[str]:
 
 
 def _against_probes(evidence: Evidence) -> Iterator[str]:
-    problem, check, misses = evidence.problem, evidence.solution.check, evidence.of_velocity
-    fitted, unseen = misses.fitted / evidence.variation, misses.unseen / evidence.variation
+    problem, check, misses = evidence.problem, evidence.solution.check, evidence.probes.of_velocity
+    fitted, unseen = (
+        misses.fitted / evidence.probes.variation,
+        misses.unseen / evidence.probes.variation,
+    )
     if fitted > MOST_MISFIT:
         yield (
             "No flow that obeys the equations was found to fit the probes: beyond their noise, "
@@ -74,8 +77,8 @@ def _against_probes(evidence: Evidence) -> Iterator[str]:
             f"The equations mislead: held-out probes are missed by {unseen:.0%} of the "
             "velocity's variation, which is worse than a spline does without them."
         )
-    if evidence.wild_share > MOST_WILD:
-        yield f"The flow that was found ignores {evidence.wild_share:.0%} of the probes."
+    if evidence.probes.wild_share > MOST_WILD:
+        yield f"The flow that was found ignores {evidence.probes.wild_share:.0%} of the probes."
     if (share := evidence.tap_misfit / (problem.scales.speed**2 / 2)) > MOST_TAP_MISFIT:
         yield (
             f"The measured pressures contradict the velocities by {share:.0%} of the dynamic "
@@ -106,10 +109,11 @@ def _against_physics(evidence: Evidence) -> Iterator[str]:
 
 def _likely_cause(solution: Solution) -> str:
     problem = solution.problem
+    outline = ""
     if count := _moving_inside(problem):
-        return (
+        outline = (
             f"{count} of the probes that move lie inside a wall's outline, "
-            "so it is probably in the wrong place or too large."
+            "so it may be in the wrong place or too large. "
         )
     suspects = [f"the viscosity (it gives a Reynolds number of {problem.reynolds:.3g})"]
     suspects *= bool(problem.reynolds)
@@ -118,7 +122,9 @@ def _likely_cause(solution: Solution) -> str:
     suspects += ["whether a force such as buoyancy acts"]
     if problem.settings.steps or problem.settings.effort == "quick":
         suspects += ["whether a longer training helps"]
-    return f"Check {', '.join(suspects[:-1])}{' and ' * (len(suspects) > 1)}{suspects[-1]}."
+    return (
+        f"{outline}Check {', '.join(suspects[:-1])}{' and ' * (len(suspects) > 1)}{suspects[-1]}."
+    )
 
 
 def _moving_inside(problem: Problem) -> int:

@@ -56,7 +56,7 @@ timed("first picture", first_picture)
 update(flow)
 flow.Resolution = 200
 timed("a new resolution (200)", flow.UpdatePipeline)
-moving = update(FlowmendReconstruct(Input=points("samples.csv"), Viscosity=0.05, Steps=100))
+moving = update(FlowmendReconstruct(Input=points("samples.csv"), Viscosity=0.05, Steps=1000))
 timed("a new time step", lambda: moving.UpdatePipeline(1.0))
 """
 
@@ -79,7 +79,7 @@ def main():
     Path("responses.py").write_text(FILTER + RESPONSES)
 
     subprocess.run([*FLOWMEND, "pvpython", "responses.py"], check=True, capture_output=True)
-    measure(*FLOWMEND, *COMMAND.split(), "--steps", "100")
+    measure(*FLOWMEND, *COMMAND.split(), "--steps", "1000")
     seconds, memory = measure(*FLOWMEND, *COMMAND.split())
     print(f"command line: {seconds:.1f} s, {memory:.0f} MB")
     print(f"Python over that: {measure(sys.executable, '-c', PYTHON)[0] / seconds:.2f}")

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 import ellipse
 import numpy as np
 from simulations import CASES
-
-import flowmend
+from tasks import however_sound
 
 STRESSES = ("uu", "uv", "vv")
 WALLS = {
@@ -39,10 +38,7 @@ class Flow:
         return probes | {name: probes[name] + rng.normal(0, noise, count) for name in "uv"}
 
     def reconstruct(self, probes, **options):
-        try:
-            return flowmend.reconstruct(probes, progress=False, **self.options | options)
-        except flowmend.UnsoundError as error:
-            return error.run
+        return however_sound(probes, **self.options | options)
 
     def errors(self, run):
         """Relative L2 errors in percent, of what both the run and the truth have."""

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.interpolate import RectBivariateSpline
+from tasks import however_sound
 
 import flowmend
 
@@ -43,7 +44,7 @@ def mean_flow(cases, effort, model, spacing, noise):
     }
     rng = np.random.default_rng(0)
     probes |= {name: probes[name] + rng.normal(0, noise, probes[name].shape) for name in "uv"}
-    run = flowmend.reconstruct(
+    run = however_sound(
         probes,
         wall=cases / "cylinder/wall.csv",
         viscosity=1 / dns["re"],
@@ -51,7 +52,6 @@ def mean_flow(cases, effort, model, spacing, noise):
         model=model,
         reference_speed=1,
         effort=effort,
-        progress=False,
     )
     found = run.evaluate({"x": x, "y": y})
     true = {name: dns[name].ravel().astype(float) for name in ("u", "v", "curl_f")}

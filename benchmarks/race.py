@@ -29,7 +29,11 @@ from flowmend.backend.training import train
 SCRIPTS = Path(__file__).resolve().parent / "peers"
 OURS = """
 import json, sys, flowmend
-flowmend.reconstruct(progress=False, **json.loads(sys.argv[1])).save(sys.argv[2], results=False)
+try:
+    run = flowmend.reconstruct(progress=False, **json.loads(sys.argv[1]))
+except flowmend.UnsoundError as error:  # the shortest trainings
+    run = error.run
+run.save(sys.argv[2], results=False)
 """
 STEPS = {
     "sparse": (500, 1000, 1500, 2000, 3000, 4000, 6000),

@@ -5,6 +5,7 @@ from importlib import import_module
 
 import numpy as np
 
+import flowmend
 from flowmend.backend.problem import pose
 from flowmend.settings import Settings
 
@@ -44,6 +45,13 @@ class Task:
             solution.fields(self.surface) if len(self.surface) else {},
             {"viscosity": solution.viscosity, "convection": solution.convection},
         )
+
+
+def however_sound(*arguments, **options):
+    try:
+        return flowmend.reconstruct(*arguments, progress=False, **options)
+    except flowmend.UnsoundError as error:
+        return error.run
 
 
 def worst(errors, marks):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from flowmend.backend import trust
+from flowmend.backend.agreement import MANY
 from flowmend.backend.checking import unfitted_noise
 from flowmend.backend.expectation import coefficient_errors
 from flowmend.backend.regime import LAMINAR_REYNOLDS
@@ -173,7 +174,7 @@ def _check(run: "Run") -> dict[str, Any]:
 
 def _estimated_noise(run: "Run", misfit: dict[str, float]) -> float | None:
     """The network can pass through a few hundred probes, whose misfit then says nothing."""
-    if len(run.solution.problem.probes["x"]) < 1000:
+    if len(run.solution.problem.probes["x"]) < MANY:
         return unfitted_noise(run.solution)
     return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2))
 

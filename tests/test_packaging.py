@@ -52,7 +52,7 @@ def test_the_demo_and_the_filter_work_once_installed(tmp_path, monkeypatch, rout
     }
     assert json.loads(Path("flowmend-demo/summary.json").read_text())["probes"]["used"] == 52
     script = write_script("""
-        flow = update(FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=100, Resolution=9))
+        flow = update(FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=1000, Resolution=9))
         tell(points=len(points(flow)), package=sys.modules["flowmend"].__file__)
     """)
     run("env/bin/flowmend", "pvpython", script)

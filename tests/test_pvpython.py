@@ -166,7 +166,7 @@ def test_a_series_of_files_is_gathered_and_plays_on_the_time_slider(here):
         tell(probes=summary(update(flow))["probes"], times=list(flow.TimestepValues))
         tell(velocity=array(update(flow, 1.5), "velocity"), points=points(flow))
         tell(compared=update(FlowmendCompare(Input=flow, Reference=series), 1.5).Status)
-        table = FlowmendReconstruct(Input=table_points("timed.csv"), Viscosity=0.05, Steps=100, Frames=3)
+        table = FlowmendReconstruct(Input=table_points("timed.csv"), Viscosity=0.05, Steps=1000, Frames=3)
         table.UpdatePipeline()
         table.UpdatePipelineInformation()
         tell(table_times=list(table.TimestepValues))
@@ -246,7 +246,7 @@ def test_killing_paraview_leaves_no_process_and_no_files(here):
 
 def test_two_jobs_of_two_filters_do_not_disturb_each_other(here):
     script = write_script("""
-        flows = [FlowmendReconstruct(Input=table_points(), Viscosity=nu, Steps=100, Resolution=9) for nu in (0.5, 0.25)]
+        flows = [FlowmendReconstruct(Input=table_points(), Viscosity=nu, Steps=1000, Resolution=9) for nu in (0.5, 0.25)]
         tell(**{sys.argv[1]: [summary(update(flow))["viscosity"] for flow in flows]})
     """)
     jobs = [
@@ -260,7 +260,7 @@ def test_pvbatch_on_two_ranks_trains_once_on_all_probes(here):
     script = write_script("""
         plane = Wavelet(WholeExtent=[0, 9, 0, 9, 0, 0])
         stream = Calculator(Input=plane, ResultArrayName="U", Function="iHat + coordsX*jHat")
-        flow = update(FlowmendReconstruct(Input=stream, Viscosity=0.1, Steps=100, Resolution=9))
+        flow = update(FlowmendReconstruct(Input=stream, Viscosity=0.1, Steps=1000, Resolution=9))
         tell(local=data(stream).GetNumberOfPoints(), probes=points(flow, 2), grid=flow.GetDataInformation().GetNumberOfPoints())
         tell(workers=len([name for name in os.listdir("scratch") if name.startswith("flowmend-")]))
     """)
