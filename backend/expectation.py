@@ -144,7 +144,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
             0.05 * scales.speed**2,
             inherited,
             evidence.tap_misfit,
-            0.7 * evidence.wall_imbalance,
+            0.35 * evidence.wall_imbalance,
         )
     return found
 

@@ -113,9 +113,10 @@ class Sampler:
         probes = self._shuffled(probes | {"row": np.arange(len(probes["x"]))})
         self._rows = probes["row"]
         self._probes = self._all_probes = self._measured(probes, problem.measured, 0.0)
-        self._taps = self._measured(
-            self._shuffled(problem.taps), ("p",), problem.scales.pressure_offset
-        )
+        taps = self._shuffled(problem.taps)
+        if problem.tapped and not len(taps["p"]):  # all windows need batches of one shape
+            taps = take(problem.taps, slice(1)) | {"p": np.full(1, np.nan)}
+        self._taps = self._measured(taps, ("p",), problem.scales.pressure_offset)
 
     def withhold(self, probes: np.ndarray) -> None:
         """From now on, the network sees all of the problem's probes but those marked."""

@@ -157,7 +157,7 @@ def test_a_series_of_files_is_gathered_and_plays_on_the_time_slider(here):
     x, y = (axis.ravel() for axis in np.meshgrid(np.linspace(0, 6, 16), np.linspace(0, 3, 9)))
     for i in range(9):
         write_csv(f"frame{i}.txt", {"x": x, "y": y} | only(taylor_green(x, y, i / 4), "u", "v"))
-    flowmend.convert("frame*.txt", "timed.csv", frame_interval=0.5)
+    flowmend.convert("frame*.txt", "timed.csv", frame_interval=0.25)
     pvpython("""
         series = FlowmendReader(FileNames=[f"frame{i}.txt" for i in range(9)])
         flow = FlowmendReconstruct(Input=series, Viscosity=0.05, Steps=1000, Resolution=21, Frames=5)
@@ -166,14 +166,14 @@ def test_a_series_of_files_is_gathered_and_plays_on_the_time_slider(here):
         tell(probes=summary(update(flow))["probes"], times=list(flow.TimestepValues))
         tell(velocity=array(update(flow, 1.5), "velocity"), points=points(flow))
         tell(compared=update(FlowmendCompare(Input=flow, Reference=series), 1.5).Status)
-        table = FlowmendReconstruct(Input=table_points("timed.csv"), Viscosity=0.05, Steps=1000, Frames=3)
+        table = FlowmendReconstruct(Input=table_points("timed.csv"), Viscosity=0.05, Steps=1000, Frames=4)
         table.UpdatePipeline()
         table.UpdatePipelineInformation()
         tell(table_times=list(table.TimestepValues))
     """)
     found = facts()
     assert "Frame Interval" in found["indices"]
-    assert found["table_times"] == [0, 2, 4]
+    assert found["table_times"] == pytest.approx([0, 2 / 3, 4 / 3, 2])
     assert (found["probes"], found["times"]) == (str(9 * 144), [0, 0.5, 1, 1.5, 2])
     x, y, _ = np.array(found["points"]).T
     assert percent(np.array(found["velocity"])[:, 1], taylor_green(x, y, 1.5)["v"]) < 5

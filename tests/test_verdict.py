@@ -49,7 +49,7 @@ def is_honest(expected, true):
 def wake():
     u = np.where((PROBES["x"] == 0.5) & (PROBES["y"] == 0.75), -1, 1) * PROBES["u"]
     u[7] = 99
-    return flowmend.reconstruct(PROBES | {"u": u, "w": PROBES["v"]}, **CYLINDER)
+    return flowmend.reconstruct(PROBES | {"u": u, "w": PROBES["v"]}, **CYLINDER | {"steps": None})
 
 
 def test_two_wild_probes_among_52_are_discounted_and_the_expected_errors_hold(wake):
