@@ -12,7 +12,7 @@ import time
 
 from tasks import Task
 
-from flowmend.backend import training
+from flowmend.backend.training import choice
 
 
 def measure(shared, name, steps):
@@ -27,9 +27,9 @@ def measure(shared, name, steps):
 
         return call
 
-    training.screen, training.assess = timed(training.screen), timed(training.assess)
+    choice.screen, choice.assess = timed(choice.screen), timed(choice.assess)
     problem = Task(shared, name).problem(steps=steps)
-    timed(training.train)(problem)
+    timed(choice.train)(problem)
     added = sum(spent[:-1])
     return f"{name}: {added:.2f} s, {added / (spent[-1] - added):.1%} of the training"
 

@@ -16,11 +16,11 @@ import jax.numpy as jnp
 import numpy as np
 from tasks import Task, worst
 
-from flowmend.backend.devices import choose_devices, describe_devices, working_on
-from flowmend.backend.screening import Screening
-from flowmend.backend.stepping import Schedule
-from flowmend.backend.trainer import Trainer
-from flowmend.backend.training import train
+from flowmend.backend.problem.screening import Screening
+from flowmend.backend.runtime.devices import choose_devices, describe_devices, working_on
+from flowmend.backend.training.choice import train
+from flowmend.backend.training.stepping import Schedule
+from flowmend.backend.training.trainer import Trainer
 
 
 def seconds(work, repeats=5):

@@ -22,9 +22,9 @@ from matplotlib.figure import Figure
 from tasks import Task, worst
 
 import flowmend
-from flowmend.backend.recipes import choose_recipe
-from flowmend.backend.sampling import fluid_points
-from flowmend.backend.training import train
+from flowmend.backend.training.choice import train
+from flowmend.backend.training.recipes import choose_recipe
+from flowmend.backend.training.sampling import fluid_points
 
 SCRIPTS = Path(__file__).resolve().parent / "peers"
 OURS = """

@@ -116,8 +116,8 @@ def _row_of(case: Case) -> Row:
 
 def run_case(case: Case) -> Row:
     """A run counts as finished if it was trained on the same values with the same settings."""
-    from flowmend.backend.trainer import STOPPED
-    from flowmend.backend.training import train
+    from flowmend.backend.training.choice import train
+    from flowmend.backend.training.trainer import STOPPED
     from flowmend.files import files_of
     from flowmend.inputs import prepare
     from flowmend.run import Run, load

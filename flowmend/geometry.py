@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import meshio
 import numpy as np
 
-from flowmend.backend.domain import describe, extent, forward_speed, size
+from flowmend.backend.geometry.domain import describe, extent, forward_speed, size
 from flowmend.converters import walls
 from flowmend.converters.formats import blaming
 from flowmend.converters.labelled import Labelled

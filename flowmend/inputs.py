@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowmend.backend.coverage import require_walls_used
-from flowmend.backend.problem import Problem, pose
+from flowmend.backend.geometry.coverage import require_walls_used
+from flowmend.backend.problem.problem import Problem, pose
 from flowmend.converters.meshes import Table, table_of
 from flowmend.converters.series import Paths
 from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent

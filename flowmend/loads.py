@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from flowmend.backend.control_volume import balances
-from flowmend.backend.fields import Fields
-from flowmend.backend.solution import Solution
-from flowmend.backend.surface import Surface, surfaces
+from flowmend.backend.analysis.control_volume import balances
+from flowmend.backend.analysis.fields import Fields
+from flowmend.backend.analysis.surface import Surface, surfaces
+from flowmend.backend.solution.solution import Solution
 from flowmend.converters.meshes import Table
 from flowmend.references import References
 

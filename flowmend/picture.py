@@ -2,18 +2,16 @@
 
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from flowmend.backend.bernoulli import is_duct
-from flowmend.backend.scales import dimensions
+from flowmend.backend.analysis.bernoulli import is_duct
+from flowmend.backend.problem.scales import dimensions
 from flowmend.converters.meshes import Table, table_of
-from flowmend.headlines import headlines, verdict_in_words
-
-if TYPE_CHECKING:
-    from flowmend.run import Run
+from flowmend.headlines import Summary, headlines, verdict_in_words
+from flowmend.result import Result
 
 MOST_DOTS = 400  # more probes than this would hide the field
 MOST_PAIRS = 2000
@@ -29,7 +27,7 @@ TITLES = {
 
 
 def draw_field(
-    axes: Any, run: "Run", grid: Table, values: np.ndarray, title: str, **colours: Any
+    axes: Any, run: Result, grid: Table, values: np.ndarray, title: str, **colours: Any
 ) -> None:
     """`grid` holds the points of a regular grid in the run's plane."""
     shape = (-1, len(np.unique(grid["x"])))
@@ -70,7 +68,7 @@ def draw_field(
     axes.set(aspect="equal", facecolor="0.8", xlim=(x0, x1), ylim=(y0, y1))
 
 
-def draw_summary(run: "Run", path: Path) -> None:
+def draw_summary(run: Result, summary: Summary, path: Path) -> None:
     time = None if run.times is None else float(run.times[len(run.times) // 2])
     grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
     figure = Figure((15, 7.6))  # an automatic layout would draw everything twice
@@ -97,7 +95,7 @@ def draw_summary(run: "Run", path: Path) -> None:
     for axes in panels:
         axes.remove()
 
-    summary, unsound = run.summary, bool(run.summary["reasons"])
+    unsound = bool(summary["reasons"])
     verdict = textwrap.fill("UNSOUND. " * unsound + verdict_in_words(summary), 150)
     figure.suptitle(
         verdict, y=0.99, size=11, weight="bold", color="firebrick" if unsound else "black"
@@ -113,14 +111,14 @@ def draw_summary(run: "Run", path: Path) -> None:
     figure.savefig(path, dpi=100, pil_kwargs={"compress_level": 3})
 
 
-def _worth_showing(run: "Run", grid: Table) -> list[str]:
+def _worth_showing(run: Result, grid: Table) -> list[str]:
     wanted = ["u", "v", "u_std", "p", "vorticity", "p_bernoulli", "residual"]
     if is_duct(run.solution.problem.domain):
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
 
 
-def _draw_agreement(axes: Any, run: "Run", unit: str) -> None:
+def _draw_agreement(axes: Any, run: Result, unit: str) -> None:
     """The fit passes through few probes whatever they say, so the held-out ones tell more."""
     probes, held = run.probes, run.solution.held_out
     limit = 3 * run.solution.problem.scales.speed

@@ -9,8 +9,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.backend.trainer import Progress, Report
-from flowmend.backend.training import train
+from flowmend.backend.training.choice import train
+from flowmend.backend.training.trainer import Progress, Report
 from flowmend.converters.series import Paths
 from flowmend.errors import UnsoundError
 from flowmend.files import Source, files_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flowmend.backend.solution import Solution
+from flowmend.backend.solution.solution import Solution
 from flowmend.converters.meshes import Table
 from flowmend.inputs import pressure_factor
 from flowmend.settings import Settings

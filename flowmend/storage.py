@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from shapely.errors import ShapelyError
 
-from flowmend.backend.archive import FORMAT
+from flowmend.backend.solution.archive import FORMAT
 from flowmend.converters.scratch import scratch_in, sweep
 from flowmend.converters.targets import DESCRIPTION
 from flowmend.errors import FlowmendError, InputError

@@ -1,25 +1,23 @@
 """A run in a few numbers."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from flowmend.backend import trust
-from flowmend.backend.agreement import MANY
-from flowmend.backend.checking import unfitted_noise
-from flowmend.backend.expectation import coefficient_errors
-from flowmend.backend.regime import LAMINAR_REYNOLDS
-from flowmend.backend.sampling import survey
-from flowmend.backend.scales import stress_sizes
-from flowmend.backend.surface import Surface
-from flowmend.backend.trainer import STOPPED
-
-if TYPE_CHECKING:
-    from flowmend.run import Run
+from flowmend.backend.analysis.agreement import MANY
+from flowmend.backend.analysis.cross_validation import unfitted_noise
+from flowmend.backend.analysis.expectation import coefficient_errors
+from flowmend.backend.analysis.misfits import extrapolated
+from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.physics.regime import LAMINAR_REYNOLDS
+from flowmend.backend.problem.scales import stress_sizes
+from flowmend.backend.training.sampling import survey
+from flowmend.backend.training.trainer import STOPPED
+from flowmend.result import Result
 
 
-def summarise(run: "Run") -> dict[str, Any]:
+def summarise(run: Result) -> dict[str, Any]:
     solution, problem = run.solution, run.solution.problem
     history, probes = solution.history, run.probes
     tame = probes["wild"] == 0
@@ -82,7 +80,7 @@ def summarise(run: "Run") -> dict[str, Any]:
     return dict(_plain(summary))
 
 
-def _model_reason(run: "Run") -> str:
+def _model_reason(run: Result) -> str:
     name = run.solution.problem.model.name
     if run.solution.problem.leaky:
         return "the data have uu, uv and vv, but the plane's equations hold only roughly"
@@ -96,14 +94,14 @@ def _model_reason(run: "Run") -> str:
     }[name]
 
 
-def _reynolds(run: "Run") -> float | None:
+def _reynolds(run: Result) -> float | None:
     solution = run.solution
     if "viscosity" in solution.undetermined:
         return None
     return solution.problem.scales.unit("viscosity") / solution.viscosity
 
 
-def _not_given(run: "Run") -> dict[str, str]:
+def _not_given(run: Result) -> dict[str, str]:
     """What the problem cannot give, however good its probes."""
     problem, found = run.solution.problem, {}
     if "convection" in run.solution.undetermined:
@@ -117,7 +115,7 @@ def _not_given(run: "Run") -> dict[str, str]:
     return found
 
 
-def _divergence(run: "Run") -> dict[str, float]:
+def _divergence(run: Result) -> dict[str, float]:
     found, scales = run.solution.screening, run.solution.problem.scales
     if found.divergence is None:
         return {}
@@ -125,7 +123,7 @@ def _divergence(run: "Run") -> dict[str, float]:
     return {"rms": found.divergence / scales.time, "share_of_vorticity": share}
 
 
-def _coefficients(run: "Run") -> dict[str, Any]:
+def _coefficients(run: Result) -> dict[str, Any]:
     solution, settings, model = run.solution, run.settings, run.solution.problem.model
     names = ("viscosity", "convection")[: 1 + model.unsteady]
     found = {
@@ -138,7 +136,7 @@ def _coefficients(run: "Run") -> dict[str, Any]:
     return found
 
 
-def _intervals(run: "Run") -> dict[str, np.ndarray]:
+def _intervals(run: Result) -> dict[str, np.ndarray]:
     """Two standard deviations either way."""
     solution, values = run.solution, run.loads.mean | _coefficients(run)
     each = [replica.loads.mean for replica in run.replicas]
@@ -160,26 +158,26 @@ def _intervals(run: "Run") -> dict[str, np.ndarray]:
     }
 
 
-def _check(run: "Run") -> dict[str, Any]:
+def _check(run: Result) -> dict[str, Any]:
     problem, check = run.solution.problem, run.solution.check
     points = survey(problem, 4000)
     found = {
         "speed": problem.scales.speed,
-        "extrapolated": trust.extrapolated(problem, points).mean(),
+        "extrapolated": extrapolated(problem, points).mean(),
     }
     if len(stresses := stress_sizes(problem.probes)):
         found["stress"] = float(np.sqrt(np.mean(stresses**2)))
     return found | (check._asdict() if check else {})
 
 
-def _estimated_noise(run: "Run", misfit: dict[str, float]) -> float | None:
+def _estimated_noise(run: Result, misfit: dict[str, float]) -> float | None:
     """The network can pass through a few hundred probes, whose misfit then says nothing."""
     if len(run.solution.problem.probes["x"]) < MANY:
         return unfitted_noise(run.solution)
     return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2))
 
 
-def _pressure_reference(run: "Run") -> str:
+def _pressure_reference(run: Result) -> str:
     problem = run.solution.problem
     point = ", ".join(f"{value:.6g}" for value in run.solution.pressure_origin)
     if problem.tapped:
@@ -191,7 +189,7 @@ def _pressure_reference(run: "Run") -> str:
     )
 
 
-def _wall(run: "Run", surface: Surface) -> dict[str, Any]:
+def _wall(run: Result, surface: Surface) -> dict[str, Any]:
     wall = surface.wall
     loads = {name: load.mean(0) for name, load in run.loads.on(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}

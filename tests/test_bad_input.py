@@ -5,7 +5,7 @@ import pytest
 from support import circle, kovasznay_probes, only
 
 import flowmend
-from flowmend.backend import trainer
+from flowmend.backend.training import trainer
 
 PROBES = kovasznay_probes()
 ZEROS = np.zeros(60)

@@ -6,9 +6,9 @@ import numpy as np
 import optax
 import pytest
 
-from flowmend.backend.jets import closure
-from flowmend.backend.network import Network
-from flowmend.backend.soap import scale_by_soap
+from flowmend.backend.calculus.jets import closure
+from flowmend.backend.calculus.network import Network
+from flowmend.backend.training.soap import scale_by_soap
 
 
 @pytest.fixture(autouse=True)

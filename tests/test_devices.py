@@ -10,9 +10,9 @@ import pytest
 from support import KOVASZNAY_BOUNDS, cli, kovasznay, kovasznay_probes, percent, write_csv
 
 import flowmend
-from flowmend.backend.devices import side_by_side
-from flowmend.backend.network import Network
-from flowmend.backend.soap import _eigenvectors_at_once
+from flowmend.backend.calculus.network import Network
+from flowmend.backend.runtime.devices import side_by_side
+from flowmend.backend.training.soap import _eigenvectors_at_once
 
 
 def test_replicas_are_vectorised_and_shared_out_over_devices(here):

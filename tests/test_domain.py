@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from support import circle, scattered
 
 from flowmend import InputError
-from flowmend.backend.corners import poles
-from flowmend.backend.domain import Wall, build_domain
-from flowmend.backend.scales import Scales
-from flowmend.backend.surface import Surface
+from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.geometry.corners import poles
+from flowmend.backend.geometry.domain import Wall, build_domain
+from flowmend.backend.problem.scales import Scales
 
 BOX = np.array([[-2.0, 2.0], [-2.0, 2.0]])
 EVERYWHERE = np.column_stack(list(scattered(400, x=BOX[0], y=BOX[1]).values()))

@@ -7,13 +7,13 @@ import pytest
 from support import kovasznay, percent, scattered, taylor_green
 from test_derivatives import nested
 
-from flowmend.backend.flow import Flow
-from flowmend.backend.helmholtz import fit_potential
-from flowmend.backend.jets import Jet, summands
-from flowmend.backend.models import MODELS
-from flowmend.backend.models.eddy import TYPICAL
-from flowmend.backend.models.stresses import START
-from flowmend.backend.weighting import Dynamic
+from flowmend.backend.analysis.helmholtz import fit_potential
+from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.calculus.jets import Jet, summands
+from flowmend.backend.physics.models import MODELS
+from flowmend.backend.physics.models.eddy import TYPICAL
+from flowmend.backend.physics.models.stresses import START
+from flowmend.backend.training.weighting import Dynamic
 from flowmend.demo import cylinder
 
 

@@ -21,10 +21,10 @@ from support import (
 from test_derivatives import nested
 
 import flowmend
-from flowmend.backend.flow import Flow
-from flowmend.backend.jets import Jet
-from flowmend.backend.models import MODELS
-from flowmend.backend.network import Network
+from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.calculus.jets import Jet
+from flowmend.backend.calculus.network import Network
+from flowmend.backend.physics.models import MODELS
 from flowmend.demo import cylinder, sparse_probes
 
 FLOW, DNS = cylinder()

@@ -183,7 +183,7 @@ def test_bernoullis_pressure_ends_where_friction_lowers_the_head_of_a_duct():
 
 
 def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
-    monkeypatch.setattr("flowmend.backend.recipes.MEAN_FLOW_POINTS", 200)
+    monkeypatch.setattr("flowmend.backend.training.recipes.MEAN_FLOW_POINTS", 200)
     run = however_sound(
         kovasznay_probes(), recipe="mean-flow-paper", steps=150, polish=30, **KOVASZNAY
     )

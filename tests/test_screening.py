@@ -14,9 +14,9 @@ from support import (
     taylor_green,
 )
 
-from flowmend.backend.holdout import folds
-from flowmend.backend.problem import pose
-from flowmend.backend.screening import screen
+from flowmend.backend.analysis.holdout import folds
+from flowmend.backend.problem.problem import pose
+from flowmend.backend.problem.screening import screen
 from flowmend.demo import cylinder, sparse_probes
 from flowmend.settings import Settings
 

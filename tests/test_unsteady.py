@@ -104,7 +104,7 @@ def test_a_time_range_limits_the_run():
 
 
 def test_the_identification_papers_recipe_has_its_network(monkeypatch):
-    monkeypatch.setattr("flowmend.backend.recipes.IDENTIFICATION_POINTS", 200)
+    monkeypatch.setattr("flowmend.backend.training.recipes.IDENTIFICATION_POINTS", 200)
     run = however_sound(
         samples(300),
         identify=BOTH,

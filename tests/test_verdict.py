@@ -23,8 +23,8 @@ from support import (
 )
 
 import flowmend
-from flowmend.backend.assessment import Assessment
-from flowmend.backend.verdict import assess
+from flowmend.backend.analysis.verdict import assess
+from flowmend.backend.solution.assessment import Assessment
 from flowmend.demo import cylinder, sparse_probes
 from flowmend.headlines import headlines, with_error
 

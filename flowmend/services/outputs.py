@@ -6,8 +6,8 @@ from typing import Any
 import meshio
 import numpy as np
 
-from flowmend.backend.domain import Wall
-from flowmend.backend.problem import Problem
+from flowmend.backend.geometry.domain import Wall
+from flowmend.backend.problem.problem import Problem
 from flowmend.converters import writers
 from flowmend.converters.meshes import Table, make_mesh
 from flowmend.headlines import headlines

@@ -11,9 +11,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.backend.problem import Problem
-from flowmend.backend.trainer import STOPPED, Progress
-from flowmend.backend.training import train
+from flowmend.backend.problem.problem import Problem
+from flowmend.backend.training.choice import train
+from flowmend.backend.training.trainer import STOPPED, Progress
 from flowmend.errors import FlowmendError
 from flowmend.headlines import verdict_in_words
 from flowmend.inputs import prepare

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from flowmend.backend.problem import Problem
+from flowmend.backend.problem.problem import Problem
 from flowmend.caches import cache_folder, trim_cache
 from flowmend.errors import FlowmendError
 from flowmend.run import Run, load

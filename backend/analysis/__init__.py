@@ -1,0 +1,1 @@
+"""What follows from a solution: loads, checks, expected errors and suggestions."""

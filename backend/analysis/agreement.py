@@ -1,0 +1,118 @@
+"""How well a solution agrees with its probes, once noise and wild ones are set aside."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from flowmend.backend.analysis.cross_validation import unfitted_noise
+from flowmend.backend.analysis.misfits import is_wild
+from flowmend.backend.problem.problem import Problem
+from flowmend.backend.problem.scales import Table, rms, velocities
+from flowmend.backend.solution.solution import Solution
+from flowmend.backend.training.replicas import stated_variance
+
+SAMPLE = 2000  # probes
+MANY = 1000  # probes, which the networks cannot all pass through
+VELOCITY, STRESS = ("u", "v"), ("uu", "uv", "uv", "vv")
+
+
+class Misses(NamedTuple):
+    """Root mean squares of a vector or tensor."""
+
+    noise: float
+    fitted: float  # beyond the noise, at probes that the networks were trained on
+    unseen: float  # beyond the noise, at held-out probes
+
+
+@dataclass(frozen=True)
+class Agreement:
+    solution: Solution
+
+    @property
+    def problem(self) -> Problem:
+        return self.solution.problem
+
+    @cached_property
+    def variation(self) -> float:
+        """Of the measured velocity about its mean: what there is to reconstruct."""
+        velocity = velocities(self.problem.probes, self.problem.space)[~self.problem.absurd]
+        return max(
+            float(np.sqrt(np.nanvar(velocity, axis=0).sum())), self.problem.scales.speed / 10
+        )
+
+    def reach(self, points: np.ndarray) -> float:
+        """How far the points are from the probes, over how far the held-out ones were."""
+        if not self.solution.held_out:
+            return 1.0
+        gaps = self._tree.query(self.problem.scaled(points))[0]
+        return min(rms(gaps) / rms(self.solution.held_out["gap"]), 2.0)
+
+    @cached_property
+    def of_velocity(self) -> Misses:
+        known = max(stated_variance(self.problem), (unfitted_noise(self.solution) or 0) ** 2)
+        many = len(self.problem.probes["x"]) >= MANY
+        return self._misses(VELOCITY, 2 * (stated_variance(self.problem) if many else known))
+
+    @cached_property
+    def of_stresses(self) -> Misses:
+        measured = set(STRESS) <= set(self.problem.measured)
+        return self._misses(STRESS, 0.0) if measured else Misses(0.0, 0.0, 0.0)
+
+    def _misses(self, names: tuple[str, ...], known_noise: float) -> Misses:
+        """Among many probes, noise is the part of the misfit that neighbours do not share."""
+        own, neighbour, held = (
+            np.column_stack([table.get(name, ()) for name in names]) for table in self._tame_misses
+        )
+        noise = known_noise
+        if len(self.problem.probes["x"]) >= MANY:
+            noise = max(noise, _mean_square(own - neighbour) / 2)
+
+        def beyond_noise(misses: np.ndarray) -> float:
+            squares = np.nansum(misses[np.isfinite(misses).any(1)] ** 2, axis=1)
+            if not len(squares):
+                return 0.0
+            # One probe deep in a layer must not speak for the whole flow.
+            square = np.minimum(squares, np.quantile(squares, 0.93)).mean()
+            return float(np.sqrt(max(square - (1 + 2 / np.sqrt(len(squares))) * noise, 0)))
+
+        return Misses(noise**0.5, beyond_noise(own), beyond_noise(held))
+
+    @cached_property
+    def _tame_misses(self) -> tuple[Table, Table, Table]:
+        """At some probes, at the nearest neighbour of each, and at the held-out ones."""
+        solution, points = self.solution, self.problem.scaled_probes
+        some = np.random.default_rng(0).permutation(len(points))[:SAMPLE]
+        rows = [
+            some,
+            self._tree.query(points[some], 2)[1][:, 1],
+            solution.held_out.get("row", some[:0]),
+        ]
+        found = [solution.misses(own) for own in rows]
+        sizes = [np.hypot(*np.nan_to_num([own["u"], own["v"]])) for own in found]
+        wild = [
+            is_wild(size, sizes[0], self.problem) | np.isin(own, solution.discounted)
+            for size, own in zip(sizes, rows, strict=True)
+        ]
+        own, neighbour, held = (
+            {name: np.where(odd, np.nan, column) for name, column in table.items()}
+            for table, odd in zip((*found[:2], solution.held_out), wild, strict=True)
+        )
+        return own, neighbour, held
+
+    @cached_property
+    def wild_share(self) -> float:
+        own = self._tame_misses[0]
+        return float(np.mean(np.isnan(own["u"]) & np.isnan(own["v"])))
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        return KDTree(self.problem.scaled_probes, balanced_tree=False)
+
+
+def _mean_square(rows: np.ndarray) -> float:
+    """Of vectors with gaps."""
+    counts = np.maximum(np.isfinite(rows).sum(0), 1)
+    return float((np.nansum(rows**2, axis=0) / counts).sum())

@@ -1,0 +1,72 @@
+"""Pressure from velocity alone, where Bernoulli's law holds.
+
+The total head changes by at most |u||ω| per unit of length, and in a duct's core by ν|∇ω|. So the
+law reaches as far from the pressure's origin as some path does along which those add up to little.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.interpolate import RegularGridInterpolator
+from scipy.sparse.csgraph import dijkstra
+
+from flowmend.backend.geometry.domain import Domain
+from flowmend.backend.problem.scales import velocities
+from flowmend.backend.solution.solution import Solution
+
+CELLS = 10_000
+MOST_LOSS = 0.1  # of the dynamic pressure
+
+
+@dataclass(frozen=True)
+class Bernoulli:
+    head: float  # p + |u|²/2, with p zero at the pressure's origin
+    loss: RegularGridInterpolator
+    most_loss: float
+
+    @staticmethod
+    def of(solution: Solution) -> "Bernoulli":
+        problem, origin = solution.problem, solution.pressure_origin
+        sides = np.ptp(problem.domain.bounds, axis=1)
+        step = (sides.prod() / CELLS) ** (1 / len(sides))
+        axes = [np.linspace(a, b, int((b - a) / step) + 2) for a, b in problem.domain.bounds]
+        grid = np.stack(np.meshgrid(*axes, indexing="ij"), -1)
+        points = grid.reshape(-1, len(axes))
+        found = solution.derived(np.vstack([points, origin]), problem.model.fields)
+        speed = np.linalg.norm(velocities(found, problem.space), axis=1)
+        most_loss = MOST_LOSS * problem.scales.speed**2 / 2
+        omega = found["vorticity"][:-1]
+        cost = step * speed[:-1] * abs(omega)
+        if is_duct(problem.domain):
+            slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0)
+            cost += step * (solution.viscosity + found.get("nu_t", 0 * speed))[:-1] * slope.ravel()
+        cost = np.where(problem.domain.contains(points), cost + 1e-9 * most_loss, most_loss)
+        index = np.arange(len(points)).reshape(grid.shape[:-1])
+        first, second = (
+            np.concatenate([np.delete(index, end, axis).ravel() for axis in range(len(axes))])
+            for end in (0, -1)
+        )
+        links = sparse.csr_array(
+            ((cost[first] + cost[second]) / 2, (first, second)), (len(cost),) * 2
+        )
+        source = np.linalg.norm(points - origin, axis=1).argmin()
+        loss = dijkstra(links, directed=False, indices=source).reshape(index.shape)
+        between = RegularGridInterpolator(axes, loss, bounds_error=False, fill_value=None)
+        return Bernoulli(float(speed[-1] ** 2 / 2), between, most_loss)
+
+    def pressure(self, points: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+        """NaN in wakes and layers."""
+        holds = self.loss(points) < self.most_loss
+        return np.where(holds, self.head - (velocity**2).sum(1) / 2, np.nan)
+
+
+def is_duct(domain: Domain) -> bool:
+    return sum(not (wall.of_body or wall.slip) for wall in domain.walls) > 1
+
+
+def applies(solution: Solution) -> bool:
+    problem = solution.problem
+    if solution.assessment.withholds("p"):
+        return False
+    return problem.model.pressure_name != "p" and problem.scales.has_stream

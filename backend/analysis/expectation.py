@@ -1,0 +1,206 @@
+"""How wrong each result may be. Each error is a sum in quadrature of independent evidence.
+
+The factors were fitted to the true errors of the flows in benchmarks/first_contact.py and of the
+shared cases, and are the same for all flows.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from flowmend.backend.analysis import identification
+from flowmend.backend.analysis.agreement import Misses
+from flowmend.backend.analysis.control_volume import balances
+from flowmend.backend.analysis.evidence import Evidence
+from flowmend.backend.analysis.fields import Fields
+from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.geometry.corners import regularity
+from flowmend.backend.problem.scales import rms
+from flowmend.backend.solution.solution import Solution
+
+FREEDOMS = 150  # of a reconstruction, through which the probes' noise reaches it
+UNSEEN = 1.5  # the error gathers in small regions, which few held-out probes touch
+CORNERS = 0.04  # the relative error of friction at a sharp corner
+
+
+class Error(NamedTuple):
+    """Root mean squares, in the quantity's unit."""
+
+    expected: float
+    size: float  # of the quantity
+    spread: float  # of the replicas
+    usual: float  # a size that it has in most flows of this speed and length
+
+    @property
+    def percent(self) -> float:
+        return 100 * self.expected / (self.size or self.usual)
+
+    @property
+    def share(self) -> float:
+        """A force that all but vanishes is still well known if its error is small too."""
+        return self.expected / max(self.size, self.usual)
+
+
+def expected_errors(evidence: Evidence) -> dict[str, Error]:
+    """For each quantity that the solution gives."""
+    errors = {"velocity": _of_velocity(evidence)}
+    if "p" in evidence.replicas:
+        errors["p"] = _of_pressure(evidence, errors["velocity"])
+    errors |= _on_walls(evidence, errors)
+    return errors | dict(_of_force(evidence, errors))
+
+
+def coefficient_errors(solution: Solution) -> dict[str, float]:
+    """Relative ones, of those that were trained."""
+    errors = {
+        name: np.hypot(solution.deviation(name, solution.coefficients[name]), bias)
+        / abs(getattr(solution, name))
+        for name, bias in identification.possible_bias(solution).items()
+        if name not in solution.undetermined
+    }
+    if solution.frequency:
+        frequencies = solution.coefficients["frequency"]
+        errors["period"] = solution.deviation("period", frequencies) / solution.frequency
+    return {name: float(error) for name, error in errors.items()}
+
+
+def _error(each: np.ndarray, widening: float, usual: float, *others: float) -> Error:
+    """`each` has a row per replica, and the points along its last axis."""
+    count, points = len(each), each.shape[-1]
+    spread, size = (
+        float(np.linalg.norm(own) / np.sqrt(points)) for own in (each.std(0), each.mean(0))
+    )
+    unbiased = spread * np.sqrt(count / max(count - 1, 1))
+    return Error(float(np.linalg.norm([widening * unbiased, *others])), size, spread, usual)
+
+
+def _from_probes(evidence: Evidence, misses: Misses) -> float:
+    passed_on = misses.noise * np.sqrt(FREEDOMS / (FREEDOMS + len(evidence.problem.probes["x"])))
+    between = max(UNSEEN * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted)
+    return float(np.hypot(passed_on, between))
+
+
+def _of_velocity(evidence: Evidence) -> Error:
+    problem, solution = evidence.problem, evidence.solution
+    others = [_from_probes(evidence, evidence.probes.of_velocity)]
+    if not solution.check:  # nothing shows that the equations bridge the gaps between the probes
+        gap = min(problem.spacing / problem.scales.length, 1)
+        others.append(evidence.probes.variation * gap**2 / 2)
+    return _error(evidence.velocity, problem.tuning.least_widening, problem.scales.speed, *others)
+
+
+def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
+    problem, scales = evidence.problem, evidence.problem.scales
+    return _error(
+        evidence.replicas["p"],
+        0.6 * problem.tuning.least_widening,
+        0.05 * scales.speed**2,
+        0.3 * evidence.residual * scales.length,  # the residual may be a gradient
+        0.4 * evidence.probes.variation * velocity.expected,  # as by Bernoulli's law
+        0.7 * _from_probes(evidence, evidence.probes.of_stresses),
+        _from_acceleration(evidence),
+        evidence.tap_misfit * (len(problem.taps["p"]) < FREEDOMS),
+    )
+
+
+def _from_acceleration(evidence: Evidence) -> float:
+    """An acceleration with no vorticity shows only in the data, and its pressure spans the flow."""
+    problem = evidence.problem
+    if not problem.model.unsteady:
+        return 0.0
+    times = problem.probes["t"]
+    stretches = max(np.ptp(times) / problem.scales.time, 1)  # each has its own acceleration
+    error = (
+        evidence.probes.of_velocity.noise
+        / np.sqrt(len(times) / stretches)
+        / (times.std() / stretches)
+    )
+    return float(error * np.sqrt(evidence.points[:, :-1].var(0).sum()) / 2)
+
+
+def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
+    problem, scales = evidence.problem, evidence.problem.scales
+    widening, found = problem.tuning.least_widening, {}
+    friction = _along_walls(evidence, "friction")
+    if friction.any():
+        size = rms(friction.mean(0))
+        shares = (
+            CORNERS * _share_at_corners(evidence),
+            errors["velocity"].share,
+            4 * evidence.wall_slip / scales.speed,
+            coefficient_errors(evidence.solution).get("viscosity", 0),
+        )
+        usual = evidence.solution.viscosity * scales.speed / scales.length / 10
+        found["friction"] = _error(friction, 0.8 * widening, usual, *(size * s for s in shares))
+    pressure = _along_walls(evidence, "pressure")
+    if pressure.any() and "p" not in errors and "friction" in found:
+        # It integrates a derivative of the friction, whose large errors are local and cancel.
+        share = found["friction"].share
+        inherited = min(share, np.sqrt(0.03 * share)) * rms(pressure.mean(0))
+        found["wall_p"] = _error(
+            pressure,
+            0.2 * widening,
+            0.05 * scales.speed**2,
+            inherited,
+            evidence.tap_misfit,
+            0.35 * evidence.wall_imbalance,
+        )
+    return found
+
+
+def _share_at_corners(evidence: Evidence) -> float:
+    """Of the friction. There the equations fade out, and all replicas are rough alike."""
+    domain, scales = evidence.problem.domain, evidence.problem.scales
+    squares = np.zeros(2)
+    for surface in evidence.surfaces[0]:
+        weights = np.nan_to_num(surface.friction**2).mean(0) * np.gradient(surface.wall.arc)
+        squares += weights @ (regularity(domain, scales, surface.wall.points) < 1), weights.sum()
+    return float(np.sqrt(squares[0] / squares[1]))
+
+
+def _along_walls(evidence: Evidence, name: str) -> np.ndarray:
+    """A row per replica, evenly spaced, where it is known and not singular."""
+
+    def values(surface: Surface) -> np.ndarray:
+        problem, wall = evidence.problem, surface.wall
+        arc = np.arange(0, wall.arc[-1], 0.01 * problem.scales.length)
+        arc = arc[regularity(problem.domain, problem.scales, wall.at(arc)[0]) == 1]
+        rows = np.array([np.interp(arc, wall.arc, row) for row in getattr(surface, name)])
+        if name == "pressure" and len(arc):
+            rows -= rows.mean(1, keepdims=True)
+        return np.asarray(rows[np.isfinite(rows)] * (not wall.slip))
+
+    return np.array([np.concatenate([[], *map(values, own)]) for own in evidence.surfaces])
+
+
+def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[str, Error]]:
+    """Of the mean force or, where the walls are hidden, of what the control volumes give."""
+    problem, scales = evidence.problem, evidence.problem.scales
+    bodies = [wall for wall in problem.domain.walls if wall.of_body]
+    if not bodies or not all(wall.closed for wall in bodies):
+        return
+    perimeter = sum(wall.arc[-1] for wall in bodies)
+    usual, widening = 0.05 * scales.speed**2 * perimeter, 0.2 * problem.tuning.least_widening
+    each = np.array(
+        [
+            sum(s.loads(s.wall.centroid)["force"].mean(0) for s in own if s.wall.of_body)
+            for own in evidence.surfaces
+        ]
+    )
+    if np.isfinite(each).all():
+        # Errors of either sign partly cancel round a body.
+        shares = {"friction": 0.5, "wall_p": 0.5, "p": 0.4}
+        parts = (
+            share * perimeter * errors[n].expected for n, share in shares.items() if n in errors
+        )
+        yield "force", _error(each[..., None], widening, usual, *parts)
+        return
+    contours = [balances(Fields(replica)) for replica in evidence.solution.replicas]
+    name = "force" if "force" in contours[0] else "lift"
+    each = np.array([own.get(name, [np.nan]) for own in contours])
+    if np.isfinite(each).all():
+        between = float(np.linalg.norm(each.mean(0).std(0)))
+        circulation = 0.3 * perimeter * errors["velocity"].expected
+        others = 2 * between, scales.speed * circulation
+        yield name, _error(each.mean(1)[..., None], 2 * widening, usual, *others)

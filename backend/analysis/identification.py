@@ -1,0 +1,53 @@
+"""Whether the data fix the coefficients that were trained."""
+
+import numpy as np
+from jax import Array
+
+from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.solution.solution import Solution
+from flowmend.backend.training.sampling import survey
+
+LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
+ALIGNMENT = 0.1  # the usual cosine between the residual and a term
+
+
+def undetermined(solution: Solution) -> tuple[str, ...]:
+    """The coefficients whose terms could be left out without spoiling the equations."""
+    return tuple(name for name, signal in _signals(solution).items() if not signal >= LEAST_SIGNAL)
+
+
+def possible_bias(solution: Solution) -> dict[str, float]:
+    """By how much the residual may have pulled each coefficient, in all replicas alike."""
+    signals = _signals(solution).items()
+    return {name: ALIGNMENT * abs(getattr(solution, name)) / signal for name, signal in signals}
+
+
+def _signals(solution: Solution) -> dict[str, float]:
+    """The size of each trained coefficient's term, over that of the residual.
+
+    Pressure absorbs any gradient, so only the vorticity equation counts. A term that the other
+    trained term can stand in for counts only with what is left of it.
+    """
+    problem, names = solution.problem, solution.problem.settings.identify
+    if not names:
+        return {}
+    found = solution.derived(survey(problem, 4096), _vorticity_terms)
+    terms = {name: found[f"{name}_term"] for name in names}
+    residual = np.linalg.norm(np.sum(list(found.values()), axis=0))
+
+    def signal(name: str) -> float:
+        term = terms[name]
+        for other in (terms[other] for other in names if other != name):
+            term = term - other * (other @ term) / (other @ other)
+        return float(np.linalg.norm(term) / residual)
+
+    return {name: signal(name) for name in names}
+
+
+def _vorticity_terms(flow: Flow) -> dict[str, Array]:
+    omega = flow.vorticity
+    return {
+        "rate_term": omega.rate,
+        "convection_term": flow.convection * omega.along(flow.velocity.value),
+        "viscosity_term": -flow.viscosity * omega.laplacian,
+    }

@@ -1,0 +1,1 @@
+"""Networks, their derivatives, and the flow that their outputs stand for."""

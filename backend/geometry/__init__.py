@@ -1,0 +1,1 @@
+"""Where the fluid is. Everything here is in the user's units."""

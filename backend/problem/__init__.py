@@ -1,0 +1,1 @@
+"""The user's probes, walls and settings, checked and joined into a problem."""

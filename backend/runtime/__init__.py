@@ -1,0 +1,1 @@
+"""Where compiled code runs, and where it is kept."""

@@ -1,0 +1,1 @@
+"""A trained flow, and its archive."""

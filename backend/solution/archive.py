@@ -1,0 +1,140 @@
+"""A solution as plain numbers and arrays, and back.
+
+The network's shape and the scales are stored, not derived again, so that a run gives the same
+fields whatever later releases choose by default.
+"""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import shapely
+from jax import Array
+
+from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.calculus.network import Network
+from flowmend.backend.geometry.domain import Domain, Wall
+from flowmend.backend.physics.models import MODELS
+from flowmend.backend.physics.models.forcing import Forcing
+from flowmend.backend.problem.problem import Problem
+from flowmend.backend.problem.scales import Scales, Table
+from flowmend.backend.problem.screening import Screening, screen
+from flowmend.backend.solution.assessment import Assessment, Check
+from flowmend.backend.solution.solution import Solution
+from flowmend.settings import Settings
+
+FORMAT = 2
+PLAIN = ("device", "stop_reason")
+
+
+class _RawForcing(Forcing):
+    """Format 1 took the curl from the stream function alone."""
+
+    def curl_of_forcing(self, flow: Flow) -> Array:
+        return flow.steady_vorticity
+
+
+STORED_MODELS = MODELS | {"raw forcing": _RawForcing()}
+RENAMED = {(1, "forcing"): "raw forcing"}
+
+
+def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
+    problem, domain = solution.problem, solution.problem.domain
+    description = {
+        "format": FORMAT,
+        "model": next(name for name, own in STORED_MODELS.items() if own is problem.model),
+        "settings": asdict(problem.settings),
+        "scales": asdict(problem.scales),
+        "network": asdict(solution.network),
+        "dropped": problem.dropped,
+        "unused": problem.unused,
+        "leaky": problem.leaky,
+        "screening": solution.screening._asdict(),
+        "assessment": asdict(solution.assessment),
+        "walls": [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in domain.walls],
+        "check": solution.check._asdict() if solution.check else None,
+        "fluid": domain.fluid.wkb_hex,
+        "undetermined": solution.undetermined,
+        **{name: getattr(solution, name) for name in PLAIN},
+    }
+    groups = {
+        "probes": problem.probes,
+        "taps": problem.taps,
+        "buried": problem.buried,
+        "held_out": solution.held_out,
+        "history": solution.history,
+        "coefficients": solution.coefficients,
+        "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
+        "wholes": {str(i): w.whole for i, w in enumerate(domain.walls) if w.whole is not None},
+        "layers": {
+            str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))
+        },
+    }
+    arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
+    return description, arrays | {
+        "bounds": domain.bounds,
+        "windows": problem.windows,
+        "discounted": solution.discounted,
+    }
+
+
+def unpack(description: dict[str, Any], arrays: Table) -> Solution:
+    def group(name: str) -> Table:
+        return {key.split(".")[1]: a for key, a in arrays.items() if key.startswith(f"{name}.")}
+
+    def frozen(name: str) -> dict[str, Any]:
+        return {key: _hashable(value) for key, value in description[name].items()}
+
+    walls = tuple(
+        Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
+        for i, details in enumerate(description["walls"])
+    )
+    model = RENAMED.get((description["format"], description["model"]), description["model"])
+    problem = Problem(
+        Settings(**description["settings"]),
+        STORED_MODELS[model],
+        Domain(arrays["bounds"], shapely.from_wkb(description["fluid"]), walls),
+        Scales(**frozen("scales")),
+        group("probes"),
+        group("taps"),
+        arrays["windows"],
+        description["dropped"],
+        tuple(description.get("unused", ())),
+        group("buried"),
+        description.get("leaky", False),
+    )
+    if description["format"] == 1:
+        description, arrays = _from_format_1(description, arrays, problem)
+    return Solution(
+        problem,
+        Network(**frozen("network")),
+        [list(own) for own in zip(*group("layers").values(), strict=True)],
+        group("coefficients"),
+        check=Check(**description["check"]) if description["check"] else None,
+        held_out=group("held_out"),
+        discounted=arrays["discounted"],
+        screening=Screening(**frozen("screening")),
+        assessment=Assessment(**frozen("assessment")),
+        history=group("history"),
+        undetermined=tuple(description["undetermined"]),
+        **{name: description[name] for name in PLAIN},
+    )
+
+
+def _from_format_1(
+    description: dict[str, Any], arrays: Table, problem: Problem
+) -> tuple[dict[str, Any], Table]:
+    """It has no verdict and no expected errors, and one widening for all its error bars."""
+    check = dict(description["check"] or {})
+    weak_priors = problem.model.name == "stresses" and problem.regime.turbulent
+    widening = check.pop("widening", 3.5 if weak_priors else 5.0)
+    added = {
+        "check": check,
+        "screening": screen(problem)._asdict(),
+        "assessment": {"widening": {"velocity": widening}},
+    }
+    return description | added, arrays | {"discounted": np.zeros(0, int)}
+
+
+def _hashable(value: Any) -> Any:
+    return tuple(map(_hashable, value)) if isinstance(value, list) else value
