@@ -24,7 +24,7 @@ from tasks import Task, worst
 import flowmend
 from flowmend.backend.training.choice import train
 from flowmend.backend.training.recipes import choose_recipe
-from flowmend.backend.training.sampling import fluid_points
+from flowmend.backend.problem.survey import survey
 
 SCRIPTS = Path(__file__).resolve().parent / "peers"
 OURS = """
@@ -125,11 +125,9 @@ class Race:
 
     def _for_peers(self):
         task, problem, rng = self.task, self.task.problem(), np.random.default_rng(0)
-        interior, wall = fluid_points(problem, 100_000, rng), np.empty((0, len(problem.axes) + 2))
-        if problem.model.unsteady:
-            interior[:, 2] = problem.time_span[0] + np.ptp(problem.time_span) * interior[:, 2]
-        else:
-            points, normals, _ = problem.domain.along_walls(np.arange(len(interior)) * 0.618034 % 1)
+        interior, wall = survey(problem, 100_000), np.empty((0, len(problem.axes) + 2))
+        if not problem.model.unsteady:
+            points, normals, *_ = problem.domain.on_walls(np.arange(len(interior)) * 0.618034 % 1)
             distance = rng.exponential(0.15 * problem.scales.length, (len(points), 1))
             interior = np.stack([interior[:, :2], points + distance * normals], 1).reshape(-1, 2)
             interior, wall = interior[problem.domain.contains(interior)], np.c_[points, normals]

@@ -6,7 +6,7 @@ from importlib import import_module
 import numpy as np
 
 import flowmend
-from flowmend.backend.problem.problem import pose
+from flowmend.backend.problem.posing import pose
 from flowmend.settings import Settings
 
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import meshio
 import numpy as np
 
-from flowmend.backend.geometry.domain import describe, extent, forward_speed, size
+from flowmend.backend.geometry.boxes import describe, extent, size
+from flowmend.backend.geometry.cutting import forward_speed
 from flowmend.converters import walls
 from flowmend.converters.formats import blaming
 from flowmend.converters.labelled import Labelled

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from flowmend.backend.geometry.coverage import require_walls_used
-from flowmend.backend.problem.problem import Problem, pose
+from flowmend.backend.problem.posing import pose
+from flowmend.backend.problem.problem import Problem
 from flowmend.converters.meshes import Table, table_of
 from flowmend.converters.series import Paths
 from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent
@@ -65,7 +66,7 @@ def prepare(
         probes["p"] = probes["p"] * pressure_factor(settings)
     problem = pose(plane.flatten(probes), [own.points for own in outlines], taps, settings)
     given = {number: own.points for number, own in enumerate(outlines) if own.given}
-    require_walls_used(problem.domain, given, cropped=bool(settings.bounds))
+    require_walls_used(problem.domain, given, bool(settings.bounds), problem.plan.cutting)
     unused = [name.removeprefix("unused_") for name in plane.own_names(problem.unused)]
     return replace(problem, unused=(*unused, *replaced)), plane
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from flowmend.backend.analysis.bernoulli import is_duct
 from flowmend.backend.problem.scales import dimensions
 from flowmend.converters.meshes import Table, table_of
 from flowmend.headlines import Summary, headlines, verdict_in_words
@@ -113,7 +112,7 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
 
 def _worth_showing(run: Result, grid: Table) -> list[str]:
     wanted = ["u", "v", "u_std", "p", "vorticity", "p_bernoulli", "residual"]
-    if is_duct(run.solution.problem.domain):
+    if run.solution.problem.domain.is_duct:
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
 

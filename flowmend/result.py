@@ -11,8 +11,8 @@ import numpy as np
 from flowmend.backend.analysis.fields import Fields
 from flowmend.backend.analysis.misfits import misfits
 from flowmend.backend.analysis.suggestion import suggest
-from flowmend.backend.problem.scales import coordinates
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import coordinates
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
 from flowmend.converters.names import KINDS, SYNONYMS
 from flowmend.converters.series import Paths

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from shapely.errors import ShapelyError
 
 from flowmend.backend.solution.archive import FORMAT
 from flowmend.converters.scratch import scratch_in, sweep
@@ -24,7 +23,7 @@ ARRAYS = "weights.npz"
 EARLIER = "earlier"  # in a scratch folder: holds the run that is being replaced
 DAMAGE = (
     *(OSError, ValueError, TypeError, LookupError, AttributeError, EOFError),
-    *(zipfile.BadZipFile, zlib.error, ShapelyError),
+    *(zipfile.BadZipFile, zlib.error),
 )
 
 

@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from flowmend.backend.analysis.agreement import MANY
 from flowmend.backend.analysis.cross_validation import unfitted_noise
 from flowmend.backend.analysis.expectation import coefficient_errors
-from flowmend.backend.analysis.misfits import extrapolated
 from flowmend.backend.analysis.surface import Surface
-from flowmend.backend.physics.regime import LAMINAR_REYNOLDS
-from flowmend.backend.problem.scales import stress_sizes
-from flowmend.backend.training.sampling import survey
+from flowmend.backend.problem.survey import extrapolated, survey
+from flowmend.backend.tables import stress_sizes
 from flowmend.backend.training.trainer import STOPPED
 from flowmend.result import Result
 
@@ -82,6 +79,7 @@ def summarise(run: Result) -> dict[str, Any]:
 
 def _model_reason(run: Result) -> str:
     name = run.solution.problem.model.name
+    laminar = run.solution.problem.plan.regimes.turbulent_reynolds[0]
     if run.solution.problem.leaky:
         return "the data have uu, uv and vv, but the plane's equations hold only roughly"
     if run.settings.model != "auto":
@@ -89,8 +87,8 @@ def _model_reason(run: Result) -> str:
     return {
         "unsteady": "the data have times",
         "stresses": "the data have uu, uv and vv",
-        "forcing": f"mean velocity alone, at a Reynolds number of up to {LAMINAR_REYNOLDS}",
-        "eddy": f"mean velocity alone, at a Reynolds number of over {LAMINAR_REYNOLDS}",
+        "forcing": f"mean velocity alone, at a Reynolds number of up to {laminar:.0f}",
+        "eddy": f"mean velocity alone, at a Reynolds number of over {laminar:.0f}",
     }[name]
 
 
@@ -172,7 +170,7 @@ def _check(run: Result) -> dict[str, Any]:
 
 def _estimated_noise(run: Result, misfit: dict[str, float]) -> float | None:
     """The network can pass through a few hundred probes, whose misfit then says nothing."""
-    if len(run.solution.problem.probes["x"]) < MANY:
+    if not run.solution.problem.has_many_probes:
         return unfitted_noise(run.solution)
     return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2))
 
@@ -198,7 +196,7 @@ def _wall(run: Result, surface: Surface) -> dict[str, Any]:
         description
         | loads
         | {"moment_centre": run.loads.moment_centre(surface)}
-        | surface.turning_points()
+        | surface.turning_points(run.solution.problem.plan.loads.weakest_lobe)
     )
 
 

@@ -6,13 +6,17 @@ from support import circle, scattered
 
 from flowmend import InputError
 from flowmend.backend.analysis.surface import Surface
-from flowmend.backend.geometry.corners import poles
-from flowmend.backend.geometry.domain import Wall, build_domain
-from flowmend.backend.problem.scales import Scales
+from flowmend.backend.geometry.cutting import cut
+from flowmend.backend.geometry.wall import Wall
+from flowmend.backend.plan import Plan
 
 BOX = np.array([[-2.0, 2.0], [-2.0, 2.0]])
 EVERYWHERE = np.column_stack(list(scattered(400, x=BOX[0], y=BOX[1]).values()))
 OUTSIDE = EVERYWHERE[np.hypot(*EVERYWHERE.T) > 1.5]
+
+
+def build_domain(bounds, outlines, probes, conditions=()):
+    return cut(bounds, outlines, probes, conditions, Plan().cutting)
 
 
 def contains(domain, *points):
@@ -107,7 +111,7 @@ def test_loads_and_turning_points_on_a_circle():
     assert loads["pressure_force"][0] == pytest.approx([np.pi, 0], abs=1e-3)
     assert loads["friction_force"][0] == pytest.approx([0, 0], abs=1e-9)
     assert loads["moment"][0] == pytest.approx(np.pi - 2 * np.pi, abs=1e-3)
-    found = Surface(wall, (y * (0.5 - x))[None], 0 * x[None]).turning_points()
+    found = Surface(wall, (y * (0.5 - x))[None], 0 * x[None]).turning_points(0.005)
     assert sorted(found["separation"].round(3).tolist()) == [[0.5, -0.866], [0.5, 0.866]]
     assert sorted(found["reattachment"].round(3).tolist()) == [[-1, 0], [1, 0]]
 
@@ -116,12 +120,12 @@ def test_loads_and_turning_points_on_a_circle():
 def test_each_corner_of_a_square_gets_a_pole_and_a_circle_none(angle, backwards):
     corners = 0.7 * np.exp(1j * (angle + np.pi / 2 * np.array([0, 1, 2, 3, 0])))
     square = np.c_[corners.real, corners.imag][:: -1 if backwards else 1]
-    scales = Scales((0, 0), 1, 1, (1, 0), 0)
-    found = np.array(poles(build_domain(BOX, [square], OUTSIDE), scales))
-    gaps = abs(found[:, 0] + 1j * found[:, 1] - corners[:4, None]).min(1)
+    found = build_domain(BOX, [square], OUTSIDE).corners(1.0, Plan().corners)
+    poles = np.array([complex(*corner.pole) for corner in found])
+    gaps = abs(poles - corners[:4, None]).min(1)
     assert len(found) == 4
-    assert (found[:, 2].max() < gaps.min()) & (gaps.max() < 0.1)
-    assert not poles(build_domain(BOX, [circle()], OUTSIDE), scales)
+    assert 0.02 < max(corner.clearance for corner in found) < gaps.min() <= gaps.max() < 0.1
+    assert not build_domain(BOX, [circle()], OUTSIDE).corners(1.0, Plan().corners)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -14,6 +14,10 @@ from flowmend.backend.physics.models import MODELS
 from flowmend.backend.physics.models.eddy import TYPICAL
 from flowmend.backend.physics.models.stresses import START
 from flowmend.backend.training.weighting import Dynamic
+from flowmend.backend.calculus.kinematics import Plane, Primitive
+from flowmend.backend.physics.terms.data import Data
+from flowmend.backend.physics.terms.equations import Plain
+from flowmend.backend.physics.terms.walls import NoFlux
 from flowmend.demo import cylinder
 
 
@@ -29,7 +33,8 @@ def exact_flow(fields, names, axes, viscosity, convection=1.0):
     def jet(name):
         return Jet(lambda d: nested(lambda x: fields(*x.T)[name], d, axes)(points), "xy")
 
-    return Flow({name: jet(name) for name in names}, jnp.zeros(2), viscosity, convection)
+    kinematics, outputs = Plane() if "psi" in names else Primitive(), {n: jet(n) for n in names}
+    return Flow(kinematics, outputs, points, jnp.zeros(2), viscosity, convection)
 
 
 def largest(values):
@@ -46,7 +51,7 @@ def test_kovasznay_flow_needs_no_forcing_only_at_its_own_viscosity(velocity):
     )
     assert largest(MODELS["forcing"].momentum_residual(right)) < 1e-12
     assert largest(right.steady_vorticity) < 1e-10
-    assert largest(MODELS["forcing"].constraints(right)["continuity"]) < 1e-12
+    assert largest(MODELS["forcing"].constraints["continuity"](right)) < 1e-12
     assert largest(MODELS["forcing"].momentum_residual(wrong)) > 1e-2
 
 
@@ -57,7 +62,7 @@ def test_a_uniform_eddy_viscosity_adds_to_the_molecular_one_and_a_varying_one_is
         def fields(x, y):
             return kovasznay(x, y, xp=jnp) | {"f_x": 0 * x, "f_y": 0 * x, "root_nu": root(x, y)}
 
-        return exact_flow(fields, ("psi", "p", *model.closure), "xy", 1 / 40 - 4 * TYPICAL)
+        return exact_flow(fields, ("psi", "p", *model.closure(Plane())), "xy", 1 / 40 - 4 * TYPICAL)
 
     assert largest(model.momentum_residual(flow(lambda x, y: 1 + 0 * x))) < 1e-12
     assert largest(model.momentum_residual(flow(lambda x, y: 0 * x))) > 1e-2
@@ -65,7 +70,7 @@ def test_a_uniform_eddy_viscosity_adds_to_the_molecular_one_and_a_varying_one_is
     def couette(x, y):  # u = y and ν_t ∝ y²
         return {"psi": y**2 / 2, "p": 0 * x, "f_x": 0 * x, "f_y": 0 * x, "root_nu": y - 1}
 
-    found = model.fields(exact_flow(couette, ("psi", "p", *model.closure), "xy", 0.01))
+    found = model.fields(exact_flow(couette, ("psi", "p", *model.closure(Plane())), "xy", 0.01))
     np.testing.assert_allclose(found["uv"], -TYPICAL * found["u"] ** 2)
     np.testing.assert_allclose(found["f_x"], 2 * TYPICAL * found["u"])
 
@@ -77,7 +82,7 @@ def test_an_isotropic_stress_takes_the_place_of_pressure():
         return exact | {"p": 0 * x, "root_uu": root, "root_uv": 0 * x, "root_vv": root}
 
     model = MODELS["stresses"]
-    flow = exact_flow(fields, ("psi", "p", *model.closure), "xy", 1 / 40)
+    flow = exact_flow(fields, ("psi", "p", *model.closure(Plane())), "xy", 1 / 40)
     assert largest(model.momentum_residual(flow)) < 1e-12
     assert largest(flow.steady_momentum) > 0.1
     np.testing.assert_allclose(model.fields(flow)["f_x"], flow.steady_momentum[0], atol=1e-12)
@@ -89,8 +94,8 @@ def test_taylor_green_in_a_stream_balances_only_with_both_coefficients():
         flow = exact_flow(fields, ("psi", "p"), "xyt", viscosity, convection)
         return largest(MODELS["unsteady"].momentum_residual(flow))
 
-    assert residual(0.05, 1) < 1e-12
-    assert min(residual(0.06, 1), residual(0.05, 1.1)) > 1e-3
+    assert residual(0.05, 1.0) < 1e-12
+    assert min(residual(0.06, 1.0), residual(0.05, 1.1)) > 1e-3
 
 
 def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
@@ -105,7 +110,7 @@ def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
 
     def jet(values):
         return Jet(
-            lambda d: sum(differenced(values, part) for part in summands(d, "xy"))[wake], "xy"
+            lambda d: jnp.array(sum(differenced(values, own) for own in summands(d, "xy"))[wake]), "xy"
         )
 
     def flow(sign):
@@ -114,7 +119,8 @@ def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
             k: sign * (differenced(grid[a], "x") + differenced(grid[b], "y"))
             for k, (a, b) in rows.items()
         }
-        return Flow({k: jet(v) for k, v in (grid | f).items()}, jnp.zeros(2), 1 / float(dns["re"]))
+        outputs, points = {k: jet(v) for k, v in (grid | f).items()}, jnp.zeros((wake.sum(), 2))
+        return Flow(Primitive(), outputs, points, jnp.zeros(2), 1 / float(dns["re"]))
 
     right, wrong = (
         np.linalg.norm(MODELS["forcing"].momentum_residual(flow(sign))) for sign in (-1, 1)
@@ -136,8 +142,9 @@ def test_the_potential_part_leaves_a_field_that_is_tangent_to_the_bounds():
 
 
 def test_dynamic_weights_follow_each_terms_share_of_the_equations_loss():
-    terms = {"momentum_x": 1.0, "momentum_y": 3.0, "data": 40.0, "wall_normal": 0.5}
-    terms = jax.tree.map(jnp.array, terms)
-    weights = Dynamic().next(Dynamic().start(terms), terms)
-    expected = {"momentum_x": 1, "momentum_y": 0.7 + 0.45, "data": 7 + 6, "wall_normal": 7 + 0.3}
+    model = MODELS["steady"]
+    terms = [Plain(model, "momentum_x"), Plain(model, "momentum_y"), Data(model, ()), NoFlux(model)]
+    costs = {term.name: jnp.array(cost) for term, cost in zip(terms, (1, 3, 40, 0.5), strict=True)}
+    weights = Dynamic().next(Dynamic().start(terms), costs)
+    expected = {"momentum_x": 1, "momentum_y": 0.7 + 0.45, "data": 7 + 6, "noflux": 7 + 0.3}
     assert {name: float(weight) for name, weight in weights.items()} == pytest.approx(expected)

@@ -23,6 +23,7 @@ from test_derivatives import nested
 import flowmend
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.jets import Jet
+from flowmend.backend.calculus.kinematics import Plane
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.physics.models import MODELS
 from flowmend.demo import cylinder, sparse_probes
@@ -34,7 +35,7 @@ HARMONIC = {"model": "harmonic", "progress": False}
 
 def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
     model, frequency, rng = MODELS["harmonic"], 1.3, np.random.default_rng(0)
-    network = Network("xy", ("psi", "p", *model.closure), (6, 6), (1.0, 1.0))
+    network = Network("xy", ("psi", "p", *model.closure(Plane())), (6, 6), (1.0, 1.0))
     layers = [rng.normal(0, 0.7, layer.shape) for layer in network.initial_weights(rng)]
 
     def instantaneous(x, name):
@@ -58,12 +59,12 @@ def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
             )
             for name in ("psi", "p")
         }
-        spectrum = np.fft.rfft(MODELS["unsteady"].momentum_residual(Flow(jets, stream, 0.02))) / 32
+        spectrum = np.fft.rfft(MODELS["unsteady"].momentum_residual(Flow(Plane(), jets, points, stream, 0.02))) / 32
         found = np.array(
             network.apply(
                 layers,
                 place,
-                lambda out: model.momentum_residual(Flow(out, stream, 0.02, 1, frequency)),
+                lambda out: model.momentum_residual(Flow(Plane(), out, place, stream, 0.02, 1.0, frequency)),
             )
         )[..., 0]
     assert abs(spectrum[:, :5]).min() > 1e-3

@@ -15,7 +15,7 @@ from support import (
 )
 
 from flowmend.backend.analysis.holdout import folds
-from flowmend.backend.problem.problem import pose
+from flowmend.backend.problem.posing import pose
 from flowmend.backend.problem.screening import screen
 from flowmend.demo import cylinder, sparse_probes
 from flowmend.settings import Settings

@@ -9,14 +9,13 @@ from scipy.spatial import KDTree
 
 from flowmend.backend.analysis.cross_validation import unfitted_noise
 from flowmend.backend.analysis.misfits import is_wild
+from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table, rms, velocities
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training.replicas import stated_variance
+from flowmend.backend.tables import Table, columns, rms
 
 SAMPLE = 2000  # probes
-MANY = 1000  # probes, which the networks cannot all pass through
-VELOCITY, STRESS = ("u", "v"), ("uu", "uv", "uv", "vv")
+STRESS = ("uu", "uv", "uv", "vv")
 
 
 class Misses(NamedTuple):
@@ -38,23 +37,26 @@ class Agreement:
     @cached_property
     def variation(self) -> float:
         """Of the measured velocity about its mean: what there is to reconstruct."""
-        velocity = velocities(self.problem.probes, self.problem.space)[~self.problem.absurd]
-        return max(
-            float(np.sqrt(np.nanvar(velocity, axis=0).sum())), self.problem.scales.speed / 10
-        )
+        problem = self.problem
+        velocity = columns(problem.probes, problem.measured_velocity)[~problem.absurd]
+        least = problem.plan.check.least_variation * problem.scales.speed
+        return max(float(np.sqrt(np.nanvar(velocity, axis=0).sum())), least)
 
     def reach(self, points: np.ndarray) -> float:
         """How far the points are from the probes, over how far the held-out ones were."""
         if not self.solution.held_out:
             return 1.0
         gaps = self._tree.query(self.problem.scaled(points))[0]
-        return min(rms(gaps) / rms(self.solution.held_out["gap"]), 2.0)
+        return min(
+            rms(gaps) / rms(self.solution.held_out["gap"]), self.problem.plan.check.farthest_reach
+        )
 
     @cached_property
     def of_velocity(self) -> Misses:
         known = max(stated_variance(self.problem), (unfitted_noise(self.solution) or 0) ** 2)
-        many = len(self.problem.probes["x"]) >= MANY
-        return self._misses(VELOCITY, 2 * (stated_variance(self.problem) if many else known))
+        known = stated_variance(self.problem) if self.problem.has_many_probes else known
+        names = self.problem.measured_velocity
+        return self._misses(names, len(names) * known)
 
     @cached_property
     def of_stresses(self) -> Misses:
@@ -67,7 +69,7 @@ class Agreement:
             np.column_stack([table.get(name, ()) for name in names]) for table in self._tame_misses
         )
         noise = known_noise
-        if len(self.problem.probes["x"]) >= MANY:
+        if self.problem.has_many_probes:
             noise = max(noise, _mean_square(own - neighbour) / 2)
 
         def beyond_noise(misses: np.ndarray) -> float:
@@ -75,7 +77,7 @@ class Agreement:
             if not len(squares):
                 return 0.0
             # One probe deep in a layer must not speak for the whole flow.
-            square = np.minimum(squares, np.quantile(squares, 0.93)).mean()
+            square = np.minimum(squares, np.quantile(squares, self.problem.plan.check.tame)).mean()
             return float(np.sqrt(max(square - (1 + 2 / np.sqrt(len(squares))) * noise, 0)))
 
         return Misses(noise**0.5, beyond_noise(own), beyond_noise(held))
@@ -91,7 +93,7 @@ class Agreement:
             solution.held_out.get("row", some[:0]),
         ]
         found = [solution.misses(own) for own in rows]
-        sizes = [np.hypot(*np.nan_to_num([own["u"], own["v"]])) for own in found]
+        sizes = [self.problem.speeds(own) for own in found]
         wild = [
             is_wild(size, sizes[0], self.problem) | np.isin(own, solution.discounted)
             for size, own in zip(sizes, rows, strict=True)
@@ -104,8 +106,8 @@ class Agreement:
 
     @cached_property
     def wild_share(self) -> float:
-        own = self._tame_misses[0]
-        return float(np.mean(np.isnan(own["u"]) & np.isnan(own["v"])))
+        own = columns(self._tame_misses[0], self.problem.measured_velocity)
+        return float(np.isnan(own).all(1).mean())
 
     @cached_property
     def _tree(self) -> KDTree:

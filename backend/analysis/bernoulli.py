@@ -11,12 +11,10 @@ from scipy import sparse
 from scipy.interpolate import RegularGridInterpolator
 from scipy.sparse.csgraph import dijkstra
 
-from flowmend.backend.geometry.domain import Domain
-from flowmend.backend.problem.scales import velocities
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import velocities
 
 CELLS = 10_000
-MOST_LOSS = 0.1  # of the dynamic pressure
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,10 @@ class Bernoulli:
         points = grid.reshape(-1, len(axes))
         found = solution.derived(np.vstack([points, origin]), problem.model.fields)
         speed = np.linalg.norm(velocities(found, problem.space), axis=1)
-        most_loss = MOST_LOSS * problem.scales.speed**2 / 2
+        most_loss = problem.plan.loads.most_head_loss * problem.scales.speed**2 / 2
         omega = found["vorticity"][:-1]
         cost = step * speed[:-1] * abs(omega)
-        if is_duct(problem.domain):
+        if problem.domain.is_duct:
             slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0)
             cost += step * (solution.viscosity + found.get("nu_t", 0 * speed))[:-1] * slope.ravel()
         cost = np.where(problem.domain.contains(points), cost + 1e-9 * most_loss, most_loss)
@@ -61,12 +59,8 @@ class Bernoulli:
         return np.where(holds, self.head - (velocity**2).sum(1) / 2, np.nan)
 
 
-def is_duct(domain: Domain) -> bool:
-    return sum(not (wall.of_body or wall.slip) for wall in domain.walls) > 1
-
-
 def applies(solution: Solution) -> bool:
     problem = solution.problem
     if solution.assessment.withholds("p"):
         return False
-    return problem.model.pressure_name != "p" and problem.scales.has_stream
+    return problem.model.pressure_name != "p" and problem.has_stream

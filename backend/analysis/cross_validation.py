@@ -7,25 +7,23 @@ from scipy.special import ndtri
 
 from flowmend.backend.analysis.holdout import FOLDS, Folds
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table, stress_sizes, typical, velocities
-from flowmend.backend.problem.screening import LEAST_MISS
+from flowmend.backend.shapes import Rows
 from flowmend.backend.solution.assessment import Check
 from flowmend.backend.solution.solution import Solution
-
-NEIGHBOURS = 60
-MOST_CHECKED = 1000  # probes of a fold
-WILD = 4.0  # times the typical error at held-out probes
+from flowmend.backend.tables import Table, columns, stress_sizes, typical
 
 
 def held_out(solution: Solution, folds: Folds, unseen: np.ndarray) -> Table:
     """For each held-out `row` of the probes: what the networks and a spline miss it by, and its
     scaled `gap` to the probes that they saw. `unseen` marks those that no network did."""
     problem = solution.problem
-    usable = np.isfinite(velocities(problem.probes, problem.space)).all(1) & ~unseen
     parts = []
     for number in range(min(FOLDS, len(solution.replicas))):
-        rows = np.flatnonzero((folds.number == number) & usable)
-        rows, seen = rows[:: len(rows) // MOST_CHECKED + 1], (folds.number != number) & usable
+        rows = np.flatnonzero((folds.number == number) & ~unseen)
+        rows, seen = (
+            rows[:: len(rows) // problem.plan.check.most_checked + 1],
+            (folds.number != number) & ~unseen,
+        )
         if len(rows) and seen.any():
             each = [replica.misses(rows) for replica in solution.replicas[number::FOLDS]]
             tree = KDTree(problem.scaled_probes[seen], balanced_tree=False)
@@ -41,7 +39,7 @@ def check(problem: Problem, misses: Table, grouped: bool) -> Check | None:
     """None if there were too few probes to spare any."""
     if not misses:
         return None
-    errors = np.linalg.norm(velocities(misses, problem.space), axis=1)
+    errors = problem.speeds(misses)
     stresses = stress_sizes(misses)
     return Check(
         len(errors),
@@ -59,24 +57,29 @@ def unfitted_noise(solution: Solution) -> float | None:
     """
     if not solution.held_out or solution.screening.noise is None:
         return None
-    errors = velocities(solution.held_out, solution.problem.space)
+    errors = columns(solution.held_out, solution.problem.measured_velocity)
     screened = solution.screening.noise * solution.problem.scales.speed
-    return min(float(np.median(abs(errors))) / ndtri(0.75), screened)
+    return min(float(np.nanmedian(abs(errors))) / ndtri(0.75), screened)
 
 
-def confirmed_wild(solution: Solution, suspects: np.ndarray) -> np.ndarray:
+def confirmed_wild(solution: Solution, suspects: Rows) -> np.ndarray:
     """A probe in a thin layer surprises its neighbours too, but not a flow that knows the walls."""
     problem, usual = solution.problem, solution.check
-    misses = np.linalg.norm(velocities(solution.misses(suspects), problem.space), axis=1)
-    limit = max(LEAST_MISS * problem.scales.speed, WILD * usual.error if usual else 0)
+    misses, plan = problem.speeds(solution.misses(suspects)), problem.plan
+    limit = plan.screening.least_miss * problem.scales.speed
+    limit = max(limit, plan.check.confirmed_wild * usual.error if usual else 0)
     return np.asarray(suspects[misses > limit])
 
 
 def _spline_misses(problem: Problem, seen: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A thin-plate spline's. NaN if there is none, as through probes on a line."""
-    points, velocity = problem.scaled_probes, velocities(problem.probes, problem.space)
+    points, misses = problem.scaled_probes, {}
     try:
-        spline = RBFInterpolator(points[seen], velocity[seen], neighbors=NEIGHBOURS)
-        return np.asarray(np.linalg.norm(spline(points[rows]) - velocity[rows], axis=1))
+        for name in problem.measured_velocity:
+            values, neighbours = problem.probes[name], problem.plan.check.spline_neighbours
+            own = seen & np.isfinite(values)
+            spline = RBFInterpolator(points[own], values[own], neighbors=neighbours)
+            misses[name] = spline(points[rows]) - values[rows]
     except (np.linalg.LinAlgError, ValueError):
         return np.full(len(rows), np.nan)
+    return problem.speeds(misses)

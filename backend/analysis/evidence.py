@@ -7,11 +7,10 @@ import numpy as np
 
 from flowmend.backend.analysis.agreement import Agreement
 from flowmend.backend.analysis.surface import Surface, surfaces
-from flowmend.backend.geometry.corners import regularity
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table, coordinates, rms, velocities
+from flowmend.backend.problem.survey import regularity, survey, upstream
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training.sampling import survey, upstream
+from flowmend.backend.tables import COMPONENT, Table, coordinates, rms, velocities
 
 POINTS, INSTANTS = 2000, 8  # of the survey; an unsteady flow's pressure has a level at each instant
 
@@ -51,11 +50,11 @@ class Evidence:
     @cached_property
     def velocity(self) -> np.ndarray:
         """By replica, component and point."""
-        return np.stack([self.replicas[name] for name in "uv"], 1)
+        return np.stack([self.replicas[COMPONENT[a]] for a in self.problem.kinematics.moving], 1)
 
     @cached_property
     def regularity(self) -> np.ndarray:
-        return regularity(self.problem.domain, self.problem.scales, self.points[:, :2])
+        return regularity(self.problem, self.points)
 
     @cached_property
     def residual(self) -> float:
@@ -70,14 +69,13 @@ class Evidence:
     @cached_property
     def balance(self) -> float:
         """The size of the momentum equation's terms: inertia, or friction if that is larger."""
-        scales = self.problem.scales
-        return scales.unit("residual") * (
-            1 + 3 * self.solution.viscosity / scales.unit("viscosity")
-        )
+        scales, viscous = self.problem.scales, self.problem.plan.expectation.viscous_terms
+        viscous *= self.solution.viscosity / scales.unit("viscosity")
+        return scales.unit("residual") * (1 + viscous)
 
     def forcing(self, ahead: bool = False) -> float:
         """Of the Reynolds stresses: everywhere, or upstream of the first body's middle."""
-        rows = upstream(self.problem, self.points[:, :2]) | (not ahead)
+        rows = upstream(self.problem, self.points) | (not ahead)
         if "f_x" not in self.replicas or not rows.any():
             return 0.0
         return rms(
@@ -99,17 +97,17 @@ class Evidence:
         problem, domain = self.problem, self.problem.domain
         if not domain.walls:
             return 0.0, 0.0
-        points, normals, owner = domain.along_walls(np.linspace(0, 1, 400))
-        grips = np.array([problem.resolves(w) and not w.slip for w in domain.walls])[owner]
-        tangents = normals[:, ::-1] * [1, -1]
-        own = np.array([w.speed for w in domain.walls])[owner, None] * tangents
-        regular = regularity(domain, problem.scales, points)[:, None]
-        if self.times is not None:
-            points = np.c_[points, np.resize(self.times, len(points))]
-        slip = regular * (velocities(self.solution.fields(points), problem.space) - own)
+        fractions = np.linspace(0, 1, 400)
+        times = None if self.times is None else np.resize(self.times, len(fractions))
+        on = domain.on_walls(fractions, times)
+        points = on.points if times is None else np.c_[on.points, times]
+        moving, grips = problem.kinematics.moving, problem.grips[on.wall]
+        slip = velocities(self.solution.fields(points), moving) - on.velocity[:, : len(moving)]
+        slip *= regularity(problem, points)[:, None]
         # The facets of a moving wall's polygon push fluid to and fro, so only slip along it counts.
-        along = (slip * tangents).sum(1)[grips]
-        return rms(along) if grips.any() else 0.0, rms((slip * normals).sum(1))
+        through = (slip[:, : len(problem.space)] * on.normals).sum(1)
+        along = np.maximum((slip**2).sum(1) - through**2, 0)
+        return float(np.sqrt(grips @ along / (grips.sum() or 1))), rms(through)
 
     @cached_property
     def wall_imbalance(self) -> float:

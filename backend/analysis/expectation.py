@@ -1,8 +1,4 @@
-"""How wrong each result may be. Each error is a sum in quadrature of independent evidence.
-
-The factors were fitted to the true errors of the flows in benchmarks/first_contact.py and of the
-shared cases, and are the same for all flows.
-"""
+"""How wrong each result may be. Each error is a sum in quadrature of independent evidence."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,13 +11,9 @@ from flowmend.backend.analysis.control_volume import balances
 from flowmend.backend.analysis.evidence import Evidence
 from flowmend.backend.analysis.fields import Fields
 from flowmend.backend.analysis.surface import Surface
-from flowmend.backend.geometry.corners import regularity
-from flowmend.backend.problem.scales import rms
+from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
-
-FREEDOMS = 150  # of a reconstruction, through which the probes' noise reaches it
-UNSEEN = 1.5  # the error gathers in small regions, which few held-out probes touch
-CORNERS = 0.04  # the relative error of friction at a sharp corner
+from flowmend.backend.tables import rms
 
 
 class Error(NamedTuple):
@@ -76,8 +68,11 @@ def _error(each: np.ndarray, widening: float, usual: float, *others: float) -> E
 
 
 def _from_probes(evidence: Evidence, misses: Misses) -> float:
-    passed_on = misses.noise * np.sqrt(FREEDOMS / (FREEDOMS + len(evidence.problem.probes["x"])))
-    between = max(UNSEEN * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted)
+    plan, count = evidence.problem.plan.expectation, len(evidence.problem.probes["x"])
+    passed_on = misses.noise * np.sqrt(plan.freedoms / (plan.freedoms + count))
+    between = max(
+        plan.unseen * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted
+    )
     return float(np.hypot(passed_on, between))
 
 
@@ -92,15 +87,16 @@ def _of_velocity(evidence: Evidence) -> Error:
 
 def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
     problem, scales = evidence.problem, evidence.problem.scales
+    plan = problem.plan.expectation
     return _error(
         evidence.replicas["p"],
-        0.6 * problem.tuning.least_widening,
-        0.05 * scales.speed**2,
-        0.3 * evidence.residual * scales.length,  # the residual may be a gradient
-        0.4 * evidence.probes.variation * velocity.expected,  # as by Bernoulli's law
-        0.7 * _from_probes(evidence, evidence.probes.of_stresses),
+        plan.pressure_widening * problem.tuning.least_widening,
+        plan.usual_pressure * scales.speed**2,
+        plan.pressure_from_residual * evidence.residual * scales.length,  # it may be a gradient
+        plan.pressure_from_velocity * evidence.probes.variation * velocity.expected,  # Bernoulli
+        plan.pressure_from_stresses * _from_probes(evidence, evidence.probes.of_stresses),
         _from_acceleration(evidence),
-        evidence.tap_misfit * (len(problem.taps["p"]) < FREEDOMS),
+        evidence.tap_misfit * (len(problem.taps["p"]) < plan.freedoms),
     )
 
 
@@ -121,41 +117,43 @@ def _from_acceleration(evidence: Evidence) -> float:
 
 def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
     problem, scales = evidence.problem, evidence.problem.scales
+    plan = problem.plan.expectation
     widening, found = problem.tuning.least_widening, {}
     friction = _along_walls(evidence, "friction")
     if friction.any():
         size = rms(friction.mean(0))
         shares = (
-            CORNERS * _share_at_corners(evidence),
+            plan.friction_at_corners * _share_at_corners(evidence),
             errors["velocity"].share,
-            4 * evidence.wall_slip / scales.speed,
+            plan.friction_from_slip * evidence.wall_slip / scales.speed,
             coefficient_errors(evidence.solution).get("viscosity", 0),
         )
-        usual = evidence.solution.viscosity * scales.speed / scales.length / 10
-        found["friction"] = _error(friction, 0.8 * widening, usual, *(size * s for s in shares))
+        usual = plan.usual_friction * evidence.solution.viscosity / scales.time
+        found["friction"] = _error(
+            friction, plan.friction_widening * widening, usual, *(size * s for s in shares)
+        )
     pressure = _along_walls(evidence, "pressure")
     if pressure.any() and "p" not in errors and "friction" in found:
         # It integrates a derivative of the friction, whose large errors are local and cancel.
         share = found["friction"].share
-        inherited = min(share, np.sqrt(0.03 * share)) * rms(pressure.mean(0))
+        inherited = min(share, np.sqrt(plan.local_friction_error * share)) * rms(pressure.mean(0))
         found["wall_p"] = _error(
             pressure,
-            0.2 * widening,
-            0.05 * scales.speed**2,
+            plan.wall_pressure_widening * widening,
+            plan.usual_pressure * scales.speed**2,
             inherited,
             evidence.tap_misfit,
-            0.35 * evidence.wall_imbalance,
+            plan.wall_pressure_from_imbalance * evidence.wall_imbalance,
         )
     return found
 
 
 def _share_at_corners(evidence: Evidence) -> float:
     """Of the friction. There the equations fade out, and all replicas are rough alike."""
-    domain, scales = evidence.problem.domain, evidence.problem.scales
     squares = np.zeros(2)
     for surface in evidence.surfaces[0]:
         weights = np.nan_to_num(surface.friction**2).mean(0) * np.gradient(surface.wall.arc)
-        squares += weights @ (regularity(domain, scales, surface.wall.points) < 1), weights.sum()
+        squares += weights @ (regularity(evidence.problem, surface.wall.points) < 1), weights.sum()
     return float(np.sqrt(squares[0] / squares[1]))
 
 
@@ -164,8 +162,8 @@ def _along_walls(evidence: Evidence, name: str) -> np.ndarray:
 
     def values(surface: Surface) -> np.ndarray:
         problem, wall = evidence.problem, surface.wall
-        arc = np.arange(0, wall.arc[-1], 0.01 * problem.scales.length)
-        arc = arc[regularity(problem.domain, problem.scales, wall.at(arc)[0]) == 1]
+        arc = np.arange(0, wall.arc[-1], problem.plan.loads.spacing * problem.scales.length)
+        arc = arc[regularity(problem, wall.at(arc)[0]) == 1]
         rows = np.array([np.interp(arc, wall.arc, row) for row in getattr(surface, name)])
         if name == "pressure" and len(arc):
             rows -= rows.mean(1, keepdims=True)
@@ -177,11 +175,15 @@ def _along_walls(evidence: Evidence, name: str) -> np.ndarray:
 def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[str, Error]]:
     """Of the mean force or, where the walls are hidden, of what the control volumes give."""
     problem, scales = evidence.problem, evidence.problem.scales
+    plan = problem.plan.expectation
     bodies = [wall for wall in problem.domain.walls if wall.of_body]
     if not bodies or not all(wall.closed for wall in bodies):
         return
     perimeter = sum(wall.arc[-1] for wall in bodies)
-    usual, widening = 0.05 * scales.speed**2 * perimeter, 0.2 * problem.tuning.least_widening
+    usual, widening = (
+        plan.usual_pressure * scales.speed**2 * perimeter,
+        problem.tuning.least_widening,
+    )
     each = np.array(
         [
             sum(s.loads(s.wall.centroid)["force"].mean(0) for s in own if s.wall.of_body)
@@ -189,18 +191,21 @@ def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[st
         ]
     )
     if np.isfinite(each).all():
-        # Errors of either sign partly cancel round a body.
-        shares = {"friction": 0.5, "wall_p": 0.5, "p": 0.4}
+        shares = dict.fromkeys(("friction", "wall_p"), plan.force_from_walls)
+        shares["p"] = plan.force_from_pressure
         parts = (
             share * perimeter * errors[n].expected for n, share in shares.items() if n in errors
         )
-        yield "force", _error(each[..., None], widening, usual, *parts)
+        yield "force", _error(each[..., None], plan.force_widening * widening, usual, *parts)
         return
     contours = [balances(Fields(replica)) for replica in evidence.solution.replicas]
     name = "force" if "force" in contours[0] else "lift"
     each = np.array([own.get(name, [np.nan]) for own in contours])
     if np.isfinite(each).all():
         between = float(np.linalg.norm(each.mean(0).std(0)))
-        circulation = 0.3 * perimeter * errors["velocity"].expected
-        others = 2 * between, scales.speed * circulation
-        yield name, _error(each.mean(1)[..., None], 2 * widening, usual, *others)
+        circulation = plan.force_from_circulation * perimeter * errors["velocity"].expected
+        others = plan.force_from_contours * between, scales.speed * circulation
+        yield (
+            name,
+            _error(each.mean(1)[..., None], plan.contour_widening * widening, usual, *others),
+        )

@@ -7,9 +7,9 @@ import numpy as np
 
 from flowmend.backend.analysis import bernoulli
 from flowmend.backend.analysis.helmholtz import Potential, fit_potential
-from flowmend.backend.analysis.misfits import extrapolated
-from flowmend.backend.problem.scales import Table, velocities
+from flowmend.backend.problem.survey import extrapolated
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import Table, velocities
 
 CHUNK = 2**18  # points at a time, so that memory goes to the result alone
 CERTAIN = ("residual",)

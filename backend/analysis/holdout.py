@@ -7,13 +7,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from flowmend.backend.analysis.misfits import extrapolated
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.training.sampling import survey
+from flowmend.backend.problem.survey import survey
+from flowmend.backend.shapes import Points
 
 FOLDS = 2
-MOST_HELD = 100  # places or groups in a fold
-LARGEST_GROUP = 0.35  # of the probes; a larger one cannot be spared
 
 
 class Folds(NamedTuple):
@@ -22,15 +20,15 @@ class Folds(NamedTuple):
 
 
 def folds(problem: Problem, rng: np.random.Generator) -> Folds:
-    group = _groups(problem)
-    spared = _inner(group, problem.scaled_probes)
+    group, plan = _groups(problem), problem.plan.check
+    spared = _inner(group, problem.scaled_probes, plan.largest_group)
     if grouped := len(spared) >= FOLDS:
-        size = max(1, len(spared) // 8)
+        size = max(1, len(spared) // plan.held_one_in)
     else:  # all times of a place go together; the probes are sorted
         group = np.r_[0, np.cumsum(np.diff(problem.places.data, axis=0).any(1))]
         spared = np.arange(group[-1] + 1)
-        size = len(spared) // 8
-    size = min(size, MOST_HELD)
+        size = len(spared) // plan.held_one_in
+    size = min(size, plan.most_held)
     number = np.full(group.max() + 1, -1)
     number[rng.choice(spared, FOLDS * size, replace=False)] = np.repeat(np.arange(FOLDS), size)
     return Folds(number[group], grouped)
@@ -39,7 +37,7 @@ def folds(problem: Problem, rng: np.random.Generator) -> Folds:
 def _groups(problem: Problem) -> np.ndarray:
     """Probes much nearer to each other than to most of the flow say nothing of it by agreeing."""
     points, flow = problem.scaled_probes, survey(problem, 1000)
-    flow = problem.scaled(flow[~extrapolated(problem, flow, reach=np.inf)])
+    flow = problem.scaled(flow[problem.among_probes(flow)])
     tree = KDTree(points, balanced_tree=False)
     gap = np.median(tree.query(flow)[0]) if len(flow) else 0
     if np.median(tree.query(points[:: len(points) // 1000 + 1], 2)[0][:, 1]) > gap / 2:
@@ -52,10 +50,10 @@ def _groups(problem: Problem) -> np.ndarray:
     return np.asarray(connected_components(links, directed=False)[1][cell])
 
 
-def _inner(group: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _inner(group: np.ndarray, points: Points, largest: float) -> np.ndarray:
     """The groups that can be spared. The two outermost would test extrapolation instead."""
     sizes = np.bincount(group)
     centres = np.column_stack([np.bincount(group, axis) for axis in points.T]) / sizes[:, None]
     order = np.argsort(np.linalg.norm(centres - points.mean(0), axis=1))
-    order = order[sizes[order] <= LARGEST_GROUP * len(group)]
+    order = order[sizes[order] <= largest * len(group)]
     return np.asarray(order[: max(FOLDS, len(order) - 2)])

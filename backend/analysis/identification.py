@@ -4,22 +4,20 @@ import numpy as np
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training.sampling import survey
-
-LEAST_SIGNAL = 1.5  # a term's size over the equation's residual
-ALIGNMENT = 0.1  # the usual cosine between the residual and a term
 
 
 def undetermined(solution: Solution) -> tuple[str, ...]:
     """The coefficients whose terms could be left out without spoiling the equations."""
-    return tuple(name for name, signal in _signals(solution).items() if not signal >= LEAST_SIGNAL)
+    least = solution.problem.plan.check.least_signal
+    return tuple(name for name, signal in _signals(solution).items() if not signal >= least)
 
 
 def possible_bias(solution: Solution) -> dict[str, float]:
     """By how much the residual may have pulled each coefficient, in all replicas alike."""
-    signals = _signals(solution).items()
-    return {name: ALIGNMENT * abs(getattr(solution, name)) / signal for name, signal in signals}
+    signals, cosine = _signals(solution).items(), solution.problem.plan.check.alignment
+    return {name: cosine * abs(getattr(solution, name)) / signal for name, signal in signals}
 
 
 def _signals(solution: Solution) -> dict[str, float]:
@@ -48,6 +46,6 @@ def _vorticity_terms(flow: Flow) -> dict[str, Array]:
     omega = flow.vorticity
     return {
         "rate_term": omega.rate,
-        "convection_term": flow.convection * omega.along(flow.velocity.value),
+        "convection_term": flow.vorticity_convection,
         "viscosity_term": -flow.viscosity * omega.laplacian,
     }

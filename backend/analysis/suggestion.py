@@ -6,12 +6,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.calculus.flow import Flow, magnitude
-from flowmend.backend.problem.scales import COMPONENT, Table, velocities
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training.sampling import survey
+from flowmend.backend.tables import Table, velocities
 
 CANDIDATES = 2000
-REACH = 1.5  # of the gap to the nearest probe: how far a new probe tells about the error
 
 
 def suggest(solution: Solution, count: int) -> Table:
@@ -19,18 +18,18 @@ def suggest(solution: Solution, count: int) -> Table:
 
     `gain` is the share of the squared error that the probe is expected to remove.
     """
-    problem = solution.problem
+    problem, plan = solution.problem, solution.problem.plan.suggestion
     points = survey(problem, max(CANDIDATES, 3 * count))
     places = points[:, : len(problem.space)]
     gaps = problem.places.query(places)[0]
     variance = _variance(solution, points, gaps)
-    reach = REACH * np.average(gaps, weights=variance)
+    reach = plan.reach * np.average(gaps, weights=variance)
     size = np.sqrt(variance).astype(np.float32)
     covariance = np.exp(
         -cdist(places / reach, places / reach, "sqeuclidean").astype(np.float32) / 2
     )
     covariance *= np.outer(size, size)
-    noise, gains = 0.05 * variance.mean(), []
+    noise, gains = plan.noise * variance.mean(), []
     chosen: list[int] = []
     removed = np.zeros((count, len(places)), np.float32)  # a Cholesky factor of what is explained
     left, squares = variance.copy(), (covariance**2).sum(0, float)
@@ -52,20 +51,19 @@ def suggest(solution: Solution, count: int) -> Table:
 
 def _variance(solution: Solution, points: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """From the velocity's curvature across the gaps, and from where the replicas differ."""
-    problem = solution.problem
+    problem, plan = solution.problem, solution.problem.plan.suggestion
     if problem.domain.walls:  # a wall tells as much as a row of probes
-        walls = KDTree(problem.domain.along_walls(np.linspace(0, 1, 1000))[0])
+        walls = KDTree(problem.domain.on_walls(np.linspace(0, 1, 1000)).points)
         gaps = np.minimum(gaps, walls.query(points[:, : len(problem.space)])[0] / 2)
     each = [own.derived(points, _velocity_and_curvature) for own in solution.replicas]
     differing = np.var([velocities(own, problem.space) for own in each], axis=0).sum(1)
     unseen = (gaps**2 * np.mean([own["curvature"] for own in each], axis=0)) ** 2
     # Fast fluid carries what the probes know downstream; slow fluid is at the closure's mercy.
     speeds = (velocities(each[0], problem.space) ** 2).sum(1) / problem.scales.speed**2
-    unseen /= (speeds + 0.2) ** 2
+    unseen /= (speeds + plan.slowest) ** 2
     shares = (part / (part.mean() or 1) for part in (unseen, differing))
-    return np.asarray(0.01 + np.dot([1, 0.25], list(shares)))
+    return np.asarray(plan.floor + np.dot([1, plan.disagreement], list(shares)))
 
 
 def _velocity_and_curvature(flow: Flow) -> dict[str, Array]:
-    velocity = dict(zip((COMPONENT[axis] for axis in flow.space), flow.velocity.value, strict=True))
-    return velocity | {"curvature": magnitude(flow.velocity.laplacian)}
+    return flow.components | {"curvature": magnitude(flow.velocity.laplacian)}

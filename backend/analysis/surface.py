@@ -1,20 +1,16 @@
 """Friction and pressure along the walls, where the flow separates, and the forces."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import shapely
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
-from flowmend.backend.geometry.corners import regularity
-from flowmend.backend.geometry.domain import Wall
+from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.physics.models import Model
+from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
-
-SPACING = 0.01  # of the length scale: the longest step along a wall
-WEAKEST_LOBE = 0.005  # of the largest friction: a sign change that leads to less is noise
 
 
 @dataclass(frozen=True)
@@ -40,10 +36,10 @@ class Surface:
             "moment": (arm[:, 0] * force[..., 1] - arm[:, 1] * force[..., 0]).sum(1),
         }
 
-    def turning_points(self) -> dict[str, np.ndarray]:
+    def turning_points(self, weakest: float) -> dict[str, np.ndarray]:
         """Where the mean flow next to the wall converges and leaves, or arrives and divides."""
         friction, arc = self.friction.mean(0), self.wall.arc
-        clear = np.flatnonzero(abs(friction) > WEAKEST_LOBE * abs(friction).max())
+        clear = np.flatnonzero(abs(friction) > weakest * abs(friction).max())
         length = arc[-1]
         if self.wall.closed and len(clear):
             clear = np.r_[clear, clear[0] + len(arc)]
@@ -66,8 +62,7 @@ def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surfac
 def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
     problem, withholds = solution.problem, solution.assessment.withholds
     resolved = problem.resolves(wall)
-    line = shapely.LineString(wall.points).segmentize(SPACING * problem.scales.length)
-    wall = replace(wall, points=shapely.get_coordinates(line))
+    wall = wall.refined(problem.plan.loads.spacing * problem.scales.length)
     points, shape = wall.points, (-1, len(wall.points))
     if times is not None:
         points = np.c_[np.tile(points, (len(times), 1)), np.repeat(times, len(points))]
@@ -111,7 +106,7 @@ def _pressure_from_vorticity_flux(
     found = solution.derived(wall.points, _viscous_force)
     gradient = np.stack([found[f"f_{axis}"] for axis in problem.space])
     rises = (_midway(gradient) * np.diff(wall.points.T)).sum(0)
-    regular = _midway(regularity(problem.domain, problem.scales, wall.points)) == 1
+    regular = _midway(regularity(problem, wall.points)) == 1
     pressure = np.r_[0, np.where(regular, rises, np.diff(modified)).cumsum()]
     if wall.closed:
         pressure -= pressure[-1] * wall.arc / wall.arc[-1]

@@ -2,24 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from flowmend.backend.analysis.evidence import Evidence
 from flowmend.backend.analysis.expectation import Error, coefficient_errors, expected_errors
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import velocities
 from flowmend.backend.solution.assessment import Assessment
 from flowmend.backend.solution.solution import Solution
 
-# Each limit lies between what sound flows reach and what users' slips give.
-MOST_LEAK = 0.3  # the probes' divergence over their gradients
-MOST_MISFIT, MOST_UNSEEN = 0.1, 0.25  # beyond noise, of the velocity's variation
-MOST_WILD = 0.2  # of the probes
-MOST_RESIDUAL, MOST_FORCING = 0.12, 0.03  # of the equation's terms
-STEADY_REYNOLDS, MOST_CREEPING_FORCING = 20, 0.5  # below that, nothing fluctuates of itself
-MOST_SLIP, MOST_FLUX = 0.025, 0.15  # of the speed
-MOST_TAP_MISFIT = 0.3  # of the dynamic pressure
-MOST_VELOCITY_ERROR, MOST_ERROR = 0.2, 0.4
 KINDS = {"wall_p": "p", "lift": "force"}  # what stands in where the whole is not given
 
 
@@ -32,7 +20,7 @@ def assess(solution: Solution, failure: str | None = None) -> Assessment:
     if contradictions := [reason for test in tests for reason in test(evidence)]:
         reasons += contradictions if reasons else [*contradictions, _likely_cause(solution)]
     reasons = reasons or [*_too_poor(solution, errors)]
-    left_out = {} if reasons else _undetermined(errors)
+    left_out = {} if reasons else _undetermined(errors, solution.problem.plan.verdict.most_error)
     expected = {
         name: error.percent
         for name, error in errors.items()
@@ -47,13 +35,14 @@ def assess(solution: Solution, failure: str | None = None) -> Assessment:
 
 
 def _among_probes(evidence: Evidence) -> Iterator[str]:
+    limits = evidence.problem.plan.verdict
     screening = evidence.solution.screening
     if screening.slip:
         yield (
             f"The probes do not conserve mass, but they do once {screening.slip}. Check the "
             "columns, and whether y was turned over without v or the reverse."
         )
-    elif screening.leak > MOST_LEAK:
+    elif screening.leak > limits.most_leak:
         yield (
             f"The probes do not conserve mass in their plane: their divergence is "
             f"{screening.leak:.0%} of their gradients. The flow is probably not plane, or x and y "
@@ -62,24 +51,25 @@ def _among_probes(evidence: Evidence) -> Iterator[str]:
 
 
 def _against_probes(evidence: Evidence) -> Iterator[str]:
+    limits = evidence.problem.plan.verdict
     problem, check, misses = evidence.problem, evidence.solution.check, evidence.probes.of_velocity
     fitted, unseen = (
         misses.fitted / evidence.probes.variation,
         misses.unseen / evidence.probes.variation,
     )
-    if fitted > MOST_MISFIT:
+    if fitted > limits.most_misfit:
         yield (
             "No flow that obeys the equations was found to fit the probes: beyond their noise, "
             f"they are missed by {fitted:.0%} of the velocity's variation."
         )
-    elif check and check.error > check.spline_error and unseen > MOST_UNSEEN:
+    elif check and check.error > check.spline_error and unseen > limits.most_unseen:
         yield (
             f"The equations mislead: held-out probes are missed by {unseen:.0%} of the "
             "velocity's variation, which is worse than a spline does without them."
         )
-    if evidence.probes.wild_share > MOST_WILD:
+    if evidence.probes.wild_share > limits.most_wild:
         yield f"The flow that was found ignores {evidence.probes.wild_share:.0%} of the probes."
-    if (share := evidence.tap_misfit / (problem.scales.speed**2 / 2)) > MOST_TAP_MISFIT:
+    if (share := evidence.tap_misfit / (problem.scales.speed**2 / 2)) > limits.most_tap_misfit:
         yield (
             f"The measured pressures contradict the velocities by {share:.0%} of the dynamic "
             "pressure. Check their unit (--pressure-unit) and their sign."
@@ -87,23 +77,25 @@ def _against_probes(evidence: Evidence) -> Iterator[str]:
 
 
 def _against_walls(evidence: Evidence) -> Iterator[str]:
+    limits = evidence.problem.plan.verdict
     scales = evidence.problem.scales
-    if (share := evidence.wall_slip / scales.speed) > MOST_SLIP:
+    if (share := evidence.wall_slip / scales.speed) > limits.most_slip:
         yield f"The probes make the flow slip along the walls, at {share:.0%} of its speed."
-    if (share := evidence.wall_flux / scales.speed) > MOST_FLUX:
+    if (share := evidence.wall_flux / scales.speed) > limits.most_flux:
         yield f"The probes make the flow pass through the walls, at {share:.0%} of its speed."
 
 
 def _against_physics(evidence: Evidence) -> Iterator[str]:
     """A free closure can absorb any slip, but not within reason."""
+    limits = evidence.problem.plan.verdict
     problem, regime, balance = evidence.problem, evidence.problem.regime, evidence.balance
     # Only between walls does a prior keep the forcing small everywhere.
-    creeping = problem.reynolds < STEADY_REYNOLDS and regime.walls and not regime.bodies
-    if (share := evidence.residual / balance) > MOST_RESIDUAL:
+    creeping = problem.reynolds < limits.steady_reynolds and regime.walls and not regime.bodies
+    if (share := evidence.residual / balance) > limits.most_residual:
         yield f"To fit the probes, the flow misses its equations by {share:.0%} of their terms."
-    elif creeping and evidence.forcing() > MOST_CREEPING_FORCING * balance:
+    elif creeping and evidence.forcing() > limits.most_creeping_forcing * balance:
         yield "To fit the probes, the flow would have to fluctuate, but it is too viscous to."
-    elif not regime.turbulent and evidence.forcing(ahead=True) > MOST_FORCING * balance:
+    elif not regime.turbulent and evidence.forcing(ahead=True) > limits.most_forcing * balance:
         yield "To fit the probes, the flow would have to fluctuate strongly ahead of the body."
 
 
@@ -130,15 +122,18 @@ def _likely_cause(solution: Solution) -> str:
 def _moving_inside(problem: Problem) -> int:
     if not problem.buried:
         return 0
-    speeds = np.linalg.norm(np.nan_to_num(velocities(problem.buried, problem.space)), axis=1)
-    return int((speeds > 0.1 * problem.scales.speed).sum())
+    least = problem.plan.verdict.moving * problem.scales.speed
+    return int((problem.speeds(problem.buried) > least).sum())
 
 
 def _too_poor(solution: Solution, errors: dict[str, Error]) -> Iterator[str]:
-    if (share := errors["velocity"].share) > MOST_VELOCITY_ERROR:
+    limits = solution.problem.plan.verdict
+    if (share := errors["velocity"].share) > limits.most_velocity_error:
         yield f"The velocity is too poorly determined: it may be {share:.0%} off."
         yield f"Add probes (flowmend suggest says where). {_likely_cause(solution)}"
-    elif solution.problem.model.unsteady and "p" in errors and errors["p"].share > MOST_ERROR:
+    elif (
+        solution.problem.model.unsteady and "p" in errors and errors["p"].share > limits.most_error
+    ):
         # Here the equations are all that there is between the probes.
         yield (
             f"The data hardly fix the acceleration, so the pressure may be {errors['p'].share:.0%} "
@@ -146,11 +141,11 @@ def _too_poor(solution: Solution, errors: dict[str, Error]) -> Iterator[str]:
         )
 
 
-def _undetermined(errors: dict[str, Error]) -> dict[str, str]:
+def _undetermined(errors: dict[str, Error], most: float) -> dict[str, str]:
     found = {
         KINDS.get(name, name): f"these data leave it {error.share:.0%} uncertain"
         for name, error in errors.items()
-        if error.share > MOST_ERROR
+        if error.share > most
     }
     if found and errors.keys() & {"force", "lift"}:
         found.setdefault("force", "it rests on a pressure or friction that is undetermined")

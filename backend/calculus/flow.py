@@ -1,83 +1,117 @@
-"""The flow that a network's outputs stand for, in scaled units."""
+"""The flow that a network's outputs stand for at some points, in scaled units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
 from flowmend.backend.calculus.jets import Jet
+from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.calculus.network import Outputs
-from flowmend.backend.problem.scales import COMPONENT
+from flowmend.backend.shapes import Field, Inputs, Scalars, Tensors
+from flowmend.backend.tables import COMPONENT
 
 
 @dataclass(frozen=True)
 class Flow:
+    kinematics: Kinematics
     outputs: Outputs
-    stream: Array | np.ndarray  # a uniform velocity, to which the network adds
+    points: Inputs
+    stream: Array | np.ndarray  # a uniform velocity in the data's space, to which the network adds
     viscosity: Array | float
     convection: Array | float = 1.0
     frequency: Array | float = 0.0  # angular, of a periodic flow
-    phase: Array | None = None  # at each point, if a periodic flow is seen at an instant
+
+    def at(self, rows: slice) -> "Flow":
+        outputs = {name: jet[..., rows] for name, jet in self.outputs.items()}
+        return replace(self, outputs=outputs, points=self.points[rows])
+
+    def scalar(self, name: str) -> Jet:
+        return self.kinematics.scalar(self.outputs, self.points, name)
+
+    def vector(self, name: str) -> Jet:
+        return self.kinematics.vector(self.outputs, self.points, name)
+
+    def tensor(self, name: str) -> Jet:
+        return self.kinematics.tensor(self.outputs, self.points, name)
+
+    def in_space(self, vectors: Array | np.ndarray) -> Array:
+        """Vectors of the data's plane, with zeros for the components that it lacks."""
+        missing = len(self.space) - len(vectors)
+        return jnp.pad(vectors, [(0, missing)] + [(0, 0)] * (vectors.ndim - 1))
 
     @property
-    def primitive(self) -> bool:
-        """Whether the velocity is an output itself, so that continuity has to be asked for."""
-        return "psi" not in self.outputs
+    def space(self) -> str:
+        return self.kinematics.space
+
+    @property
+    def time(self) -> Scalars | None:
+        return self.points[:, -1] if self.points.shape[1] > len(self.stream) else None
 
     @property
     def leaks(self) -> bool:
         """Whether the velocity has a potential part, for the flow through the plane."""
         return "leak" in self.outputs
 
-    @property
-    def space(self) -> str:
-        return self.pressure.space
-
-    @property
+    @cached_property
     def velocity(self) -> Jet:
-        if self.primitive:
-            return Jet.vector([self.outputs[COMPONENT[a]] for a in self.space]).plus(self.stream)
-        u = Jet.vector([self.outputs["psi"].d("y"), -self.outputs["psi"].d("x")])
+        u = self.kinematics.velocity(self.outputs, self.points)
         if self.leaks:
-            u += Jet.vector([self.outputs["leak"].d(axis) for axis in self.space])
-        return u.plus(self.stream)
+            u += Jet.vector([self.scalar("leak").d(axis) for axis in self.space])
+        return u.plus(self.in_space(self.stream))
 
     @property
+    def components(self) -> dict[str, Array]:
+        """Of the velocity, by name."""
+        u = self.velocity.value
+        return {COMPONENT[axis]: u[i] for i, axis in enumerate(self.kinematics.moving)}
+
+    @cached_property
     def vorticity(self) -> Jet:
-        return self.velocity.curl if self.primitive else -self.outputs["psi"].d("L")
+        """Its component along z."""
+        return self.kinematics.vorticity(self.outputs, self.points)
 
     @property
-    def strain(self) -> Array:
+    def strain(self) -> Tensors:
         gradient = self.velocity.gradient
         return (gradient + gradient.swapaxes(0, 1)) / 2
 
     @property
     def pressure(self) -> Jet:
-        return self.outputs["p"]
+        return self.scalar("p")
 
-    @property
-    def steady_momentum(self) -> Array:
+    @cached_property
+    def steady_momentum(self) -> Field:
         """λ (u·∇)u + ∇p - ν∇²u, where λ is 1 unless it is being identified."""
         u, p, nu = self.velocity, self.pressure, self.viscosity
         return self.convection * u.along(u.value) + p.gradient - nu * u.laplacian
 
     @property
-    def momentum(self) -> Array:
+    def momentum(self) -> Field:
         """∂u/∂t + λ (u·∇)u + ∇p - ν∇²u"""
         return self.velocity.rate + self.steady_momentum
 
     @property
-    def steady_vorticity(self) -> Array:
+    def vorticity_convection(self) -> Field:
+        """λ (u·∇ω - ω·∇w)"""
+        u = self.velocity
+        carried = self.vorticity.along(u.value)
+        if "z" in self.space:
+            carried -= u[2].along(u.whole_curl)
+        return self.convection * carried
+
+    @cached_property
+    def steady_vorticity(self) -> Field:
         """The curl of `steady_momentum`, which needs no pressure."""
-        u, omega, nu = self.velocity, self.vorticity, self.viscosity
-        return self.convection * omega.along(u.value) - nu * omega.laplacian
+        return self.vorticity_convection - self.viscosity * self.vorticity.laplacian
 
 
-def squared(field: Array) -> Array:
+def squared(field: Field) -> Scalars:
     """The squared magnitude at each point."""
     return (field**2).reshape(-1, field.shape[-1]).sum(0)
 
 
-def magnitude(field: Array) -> Array:
+def magnitude(field: Field) -> Scalars:
     return jnp.sqrt(squared(field))

@@ -10,10 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial, reduce
 from itertools import product
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
+
+from flowmend.backend.shapes import Field, Vectors
 
 Partials = dict[str, Array]
 Slot = str | int  # an axis, or one of the two summed indices of the Laplacian with that number
@@ -36,7 +39,7 @@ class Jet:
     def d(self, axes: str) -> "Jet":
         return Jet(lambda name: self.derivative(axes + name), self.space)
 
-    def __getitem__(self, index: int | slice) -> "Jet":
+    def __getitem__(self, index: Any) -> "Jet":
         return Jet(lambda name: self.derivative(name)[index], self.space)
 
     def __neg__(self) -> "Jet":
@@ -61,11 +64,12 @@ class Jet:
         return Jet(derivative, self.space)
 
     def plus(self, constant: jax.typing.ArrayLike) -> "Jet":
-        """`constant` is a number, or has one for each component of a vector."""
+        """`constant` is a number, or has one for each component."""
 
         def derivative(name: str) -> Array:
             own = self.derivative(name)
-            return own if name else own + jnp.reshape(constant, (-1,) + (1,) * (own.ndim - 1))
+            shape = jnp.shape(constant) + (1,) * (own.ndim - jnp.ndim(constant))
+            return own if name else own + jnp.reshape(constant, shape)
 
         return Jet(derivative, self.space)
 
@@ -73,32 +77,38 @@ class Jet:
         return Jet(lambda name: self.derivative(name) * constant, self.space)
 
     @property
-    def value(self) -> Array:
+    def value(self) -> Field:
         return self.derivative("")
 
     @property
-    def gradient(self) -> Array:
+    def gradient(self) -> Field:
         """The first axis is that of the derivative."""
         return jnp.stack([self.derivative(axis) for axis in self.space])
 
     @property
-    def laplacian(self) -> Array:
+    def laplacian(self) -> Field:
         return self.derivative("L")
 
     @property
-    def rate(self) -> Array:
+    def rate(self) -> Field:
         return self.derivative("t")
 
     @property
-    def divergence(self) -> Array:
-        return reduce(jnp.add, (self.derivative(axis)[i] for i, axis in enumerate(self.space)))
+    def divergence(self) -> "Jet":
+        return reduce(Jet.__add__, (self[i].d(axis) for i, axis in enumerate(self.space)))
 
     @property
     def curl(self) -> "Jet":
         """The component that points out of the plane."""
         return self[1].d("x") - self[0].d("y")
 
-    def along(self, vector: Array) -> Array:
+    @property
+    def whole_curl(self) -> Vectors:
+        """Of a vector in three dimensions."""
+        slopes = self.gradient
+        return jnp.stack([slopes[i - 2, i - 1] - slopes[i - 1, i - 2] for i in range(3)])
+
+    def along(self, vector: Field) -> Field:
         """(vector·∇) of this field."""
         terms = (vector[i] * self.derivative(axis) for i, axis in enumerate(self.space))
         return reduce(jnp.add, terms)

@@ -14,8 +14,9 @@ from jax import Array
 
 from flowmend.backend.calculus import jets
 from flowmend.backend.calculus.jets import Jet, Partials
+from flowmend.backend.shapes import Inputs
 
-Weights = list[Array]  # one matrix per layer; its last row is the bias
+Weights = list[Any]  # one matrix per layer; its last row is the bias
 Outputs = dict[str, Jet]
 T = TypeVar("T")
 PER_POLE = 3
@@ -29,7 +30,7 @@ class Network:
     outputs: tuple[str, ...]  # neighbours such as "a:1" and "a:2" come as one field "a"
     widths: tuple[int, ...]
     wavenumbers: tuple[float, ...] = ()
-    poles: tuple[tuple[float, ...], ...] = ()  # x, y and radius; each adds to the first layer
+    poles: Any = ()  # rows of x, y and radius; each adds to the first layer
     gains: tuple[tuple[str, float], ...] = ()  # for outputs that are to start and stay small
 
     @property
@@ -62,7 +63,7 @@ class Network:
             second = np.vstack([second[: self.widths[0]], blank, second[-1]])
         return [first, second, *others]
 
-    def apply(self, weights: Weights, points: Array | np.ndarray, use: Callable[[Outputs], T]) -> T:
+    def apply(self, weights: Weights, points: Inputs, use: Callable[[Outputs], T]) -> T:
         """Call `use` on the outputs at `points`, carrying only the derivatives that it reads."""
         wanted: set[str] = set()
 
@@ -86,9 +87,7 @@ class Network:
         }
         return fields | {name: fields[name].times(gain) for name, gain in self.gains}
 
-    def _forward(
-        self, weights: Weights, points: Array | np.ndarray, names: tuple[str, ...]
-    ) -> Partials:
+    def _forward(self, weights: Weights, points: Inputs, names: tuple[str, ...]) -> Partials:
         first, second, *others = weights
         phase = first[:-1].T @ points.T + first[-1, :, None]
         if self.wavenumbers:
@@ -113,7 +112,7 @@ class Network:
         return z
 
 
-def _around(poles: tuple[tuple[float, ...], ...], points: Array | np.ndarray, name: str) -> Array:
+def _around(poles: Any, points: Inputs, name: str) -> Array:
     """A derivative of a source's and two dipoles' potentials, none of which has a Laplacian."""
     x, y, radius = jnp.asarray(poles).T[:, :, None]
     dx, dy = points[:, 0] - x, points[:, 1] - y

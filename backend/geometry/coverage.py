@@ -6,19 +6,20 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import shapely
 
-from flowmend.backend.geometry.domain import Domain, describe, extent, size
+from flowmend.backend.geometry.boxes import describe, extent, size, within
+from flowmend.backend.geometry.region import Region
+from flowmend.backend.plan.posing import Cutting
+from flowmend.backend.shapes import Bounds, Mask, Points
 from flowmend.errors import InputError
 
-BESIDE = 0.25  # of the probes' extent across a wall
 RAYS = 33  # from each side of the probes' extent
-CROPPED = 5.0  # of the domain's size: a wall further off was not merely cropped by the bounds
-OFF_WALL = 1e-2, 2e-2  # the most that a tap is moved: of the domain's size, and of the walls'
-SPECK = 1 / 500  # of the domain's size
 
 notice = logging.getLogger("flowmend").warning
 
 
-def reaching_walls(span: np.ndarray, outlines: Sequence[np.ndarray], probes: int) -> np.ndarray:
+def reaching_walls(
+    span: Bounds, outlines: Sequence[np.ndarray], probes: int, plan: Cutting
+) -> Bounds:
     """The probes' extent, with each side moved out to the walls that lie just beside it."""
     bounds, sides, box = span.copy(), np.ptp(span, axis=1), shapely.box(*span.T.ravel())
     spacing = np.sqrt(sides.prod() / probes)
@@ -27,7 +28,7 @@ def reaching_walls(span: np.ndarray, outlines: Sequence[np.ndarray], probes: int
         outward = 2 * end - 1
         rays = np.empty((RAYS, 2, 2))
         rays[..., 1 - axis] = np.linspace(span[1 - axis, 0], span[1 - axis, 1], RAYS)[:, None]
-        rays[..., axis] = span[axis, end] + [0, outward * max(BESIDE * sides[axis], spacing)]
+        rays[..., axis] = span[axis, end] + [0, outward * max(plan.beside * sides[axis], spacing)]
         for line in lines:
             hits, ray = shapely.get_coordinates(
                 shapely.intersection(shapely.linestrings(rays), line), return_index=True
@@ -42,7 +43,9 @@ def reaching_walls(span: np.ndarray, outlines: Sequence[np.ndarray], probes: int
     return bounds
 
 
-def require_walls_used(domain: Domain, outlines: Mapping[int, np.ndarray], cropped: bool) -> None:
+def require_walls_used(
+    domain: Region, outlines: Mapping[int, np.ndarray], cropped: bool, plan: Cutting
+) -> None:
     """With `cropped`, the user set the bounds, and may have left walls nearby outside them."""
     box, whole = shapely.box(*domain.bounds.T.ravel()), size(domain.bounds)
     for number, outline in outlines.items():
@@ -50,14 +53,14 @@ def require_walls_used(domain: Domain, outlines: Mapping[int, np.ndarray], cropp
         found = (
             f"Wall {number} spans {describe(extent(outline))}, the domain {describe(domain.bounds)}"
         )
-        speck = size(extent(outline)) < SPECK * whole
+        speck = size(extent(outline)) < plan.speck * whole
         if number in {wall.body for wall in domain.walls} and not (speck and line.is_closed):
             continue
         if speck:
             cause, remedy = "is too small to resolve", "leave it out"
-        elif line.intersection(box).length > SPECK * whole:
+        elif line.intersection(box).length > plan.speck * whole:
             cause, remedy = "lies in the solid behind another wall", "leave it out"
-        elif cropped and line.distance(box) < CROPPED * whole:
+        elif cropped and line.distance(box) < plan.cropped * whole:
             notice(f"{found}: it lies beyond the bounds, and is left out.")
             continue
         else:
@@ -69,25 +72,27 @@ def require_walls_used(domain: Domain, outlines: Mapping[int, np.ndarray], cropp
 
 
 def placed_taps(
-    domain: Domain, points: np.ndarray, on_walls: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The taps, moved onto a wall if they all but lie on it, and which are within the bounds."""
-    points, on_wall = domain.snap(points)
-    astray = ~on_wall if on_walls else ~domain.contains(points)
-    within = Domain(domain.bounds, shapely.box(*domain.bounds.T.ravel()), ()).contains(points)
-    if (astray & within).any() and domain.walls:
+    domain: Region, points: Points, on_walls: bool, plan: Cutting
+) -> tuple[np.ndarray, Mask]:
+    """The taps' places, moved onto a wall if they all but lie on it, and which are in bounds."""
+    nearest, gaps = domain.nearest_wall(points)
+    whole, space = size(domain.bounds), len(domain.bounds)
+    on_wall = gaps <= plan.near_wall * whole
+    places = np.where(on_wall[:, None], nearest, points[:, :space])
+    astray = ~on_wall if on_walls else ~domain.contains(np.c_[places, points[:, space:]])
+    inside = within(domain.bounds, places)
+    if domain.walls:
         walls = size(extent(np.concatenate([wall.points for wall in domain.walls])))
-        reach = min(OFF_WALL[0], OFF_WALL[1] * walls / size(domain.bounds))
-        moved, near = domain.snap(points, reach)
-        points = np.where((astray & within & near)[:, None], moved, points)
+        near = gaps <= min(plan.off_wall * whole, plan.off_small_wall * walls)
+        places = np.where((astray & inside & near)[:, None], nearest, places)
         astray &= ~near
-    if len(lost := points[astray & within]):
+    if len(lost := places[astray & inside]):
         where = "on a wall, where this model knows the pressure" if on_walls else "in the fluid"
         raise InputError(
             f"{len(lost)} of the {len(points)} pressure taps do not lie {where}; the first is at "
             f"({lost[0, 0]:.6g}, {lost[0, 1]:.6g}). Give taps and walls in the same units and with "
             "enough digits, or leave those taps out."
         )
-    if within.any() and not within.all():
-        notice(f"{(~within).sum()} of the {len(points)} pressure taps lie beyond the bounds.")
-    return points, within
+    if inside.any() and not inside.all():
+        notice(f"{(~inside).sum()} of the {len(points)} pressure taps lie beyond the bounds.")
+    return places, inside

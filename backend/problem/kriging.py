@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-LENGTHS = (0.06, 0.15, 0.4)  # of the probes' extent
-LEAKS = (0.0, 0.003, 0.03, 0.2, 0.5)  # shares of the variance
+from flowmend.backend.plan.posing import Screening
+
 NOISES = np.geomspace(1e-7, 30, 43)  # variances, over that of the flow
 
 
@@ -52,12 +52,14 @@ def _separations(points: np.ndarray, length: float) -> tuple[np.ndarray, np.ndar
     return offset[..., :2], r, (1 + lag) * np.exp(-r - lag)
 
 
-def fit(points: np.ndarray, velocities: list[np.ndarray]) -> list[dict[float, Process]]:
+def fit(
+    points: np.ndarray, velocities: list[np.ndarray], plan: Screening
+) -> list[dict[float, Process]]:
     """For each version of the velocities, and each leak, the likeliest process."""
     values = np.column_stack([(own - own.mean(0)).ravel() for own in velocities])
     extent = float(np.hypot(*np.ptp(points[:, :2], axis=0)))
     found = []
-    for leak, length in product(LEAKS, extent * np.array(LENGTHS)):
+    for leak, length in product(plan.leaks, extent * np.array(plan.lengths)):
         spectrum, modes = np.linalg.eigh(covariance(points, length, leak))
         spectra = np.maximum(spectrum, 0) + NOISES[:, None]
         variances = (1 / spectra) @ (modes.T @ values) ** 2 / len(values) + 1e-20
@@ -69,6 +71,6 @@ def fit(points: np.ndarray, velocities: list[np.ndarray]) -> list[dict[float, Pr
             ]
         )
     return [
-        {leak: max(p for p in own if p.leak == leak) for leak in LEAKS}
+        {leak: max(p for p in own if p.leak == leak) for leak in plan.leaks}
         for own in zip(*found, strict=True)
     ]

@@ -4,17 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flowmend.backend.plan import posing
 from flowmend.backend.problem import kriging
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import rms, velocities
+from flowmend.backend.shapes import Points
+from flowmend.backend.tables import rms, velocities
 
-FITTED = 150  # probes to which the process is fitted
-FEW = 600  # up to this many, the network could pass through a wild one, so all are screened
-FEWEST = 12
-SURPRISE = 4.0  # deviations
-LEAST_MISS = 0.6  # of the speed
-DECISIVE = 8.0  # a gain in the logarithm of the likelihood
-LEAST_LEAK = 0.05  # that a slip would explain
 SLIPS = {
     "v changes sign": [[1, 0], [0, -1]],
     "u and v are swapped": [[0, 1], [1, 0]],
@@ -34,28 +29,30 @@ class Screening(NamedTuple):
 
 
 def screen(problem: Problem) -> Screening:
-    points = problem.scaled_probes
+    points, plan = problem.scaled_probes, problem.plan.screening
     velocity = velocities(problem.probes, problem.space) / problem.scales.speed
     rows = np.flatnonzero(np.isfinite(velocity).all(1) & ~problem.absurd)
-    if len(rows) < FEWEST:
+    if len(rows) < plan.fewest:
         return Screening()
     rows = np.random.default_rng(0).permutation(rows)
     if problem.model.unsteady:  # the more nearly at one instant, the more they show
         lag = abs(points[rows, -1] - np.quantile(points[rows, -1], 0.5, method="lower"))
         rows = rows[np.argsort(lag, kind="stable")]
-    few = len(rows) <= FEW
-    rows = rows[: FEW if few else FITTED]
+    few = len(rows) <= plan.few
+    rows = rows[: plan.few if few else plan.fitted]
 
     def fitted(rows: np.ndarray) -> list[dict[float, kriging.Process]]:
-        own = velocity[rows[:FITTED]]
-        return kriging.fit(points[rows[:FITTED]], [own, *(own @ m for m in SLIPS.values())])
+        own = velocity[rows[: plan.fitted]]
+        return kriging.fit(
+            points[rows[: plan.fitted]], [own, *(own @ m for m in SLIPS.values())], plan
+        )
 
     fits = fitted(rows)
-    odd = _contradicted(max(fits[0].values()), points[rows], velocity[rows])
-    suspects, rows = rows[odd], np.delete(rows, odd)[:FITTED]
+    odd = _contradicted(max(fits[0].values()), points[rows], velocity[rows], plan)
+    suspects, rows = rows[odd], np.delete(rows, odd)[: plan.fitted]
     given, *mended = fitted(rows) if odd else fits
     best = max(given.values())
-    if best.evidence < given[0].evidence + DECISIVE:
+    if best.evidence < given[0].evidence + plan.decisive:
         best = given[0]
     divergence, vorticity = map(rms, best.slopes(points[rows], velocity[rows]))
     gains = {
@@ -71,22 +68,24 @@ def screen(problem: Problem) -> Screening:
         divergence,
         vorticity,
         leak,
-        slip if gains.get(slip, 0) > DECISIVE and leak > LEAST_LEAK else "",
+        slip if gains.get(slip, 0) > plan.decisive and leak > plan.least_leak else "",
     )
 
 
-def _contradicted(process: kriging.Process, points: np.ndarray, velocity: np.ndarray) -> list[int]:
+def _contradicted(
+    process: kriging.Process, points: Points, velocity: Points, plan: posing.Screening
+) -> list[int]:
     """One by one, since a wild probe also spoils what is predicted for its neighbours."""
     precision, count = process.precision(points), len(points)
     values, every = (velocity - velocity.mean(0)).ravel(), np.arange(count)
     found: list[int] = []
-    while len(found) < max(2, count // 10):
+    while len(found) < max(2, int(plan.most_suspects * count)):
         pulls = (precision @ values).reshape(count, 2)
         variances = np.linalg.pinv(precision.reshape(count, 2, count, 2)[every, :, every])
         misses = np.einsum("nij,nj->ni", variances, pulls)  # each probe less the others' prediction
-        surprises = (misses * pulls).sum(1) * (np.hypot(*misses.T) > LEAST_MISS)
+        surprises = (misses * pulls).sum(1) * (np.hypot(*misses.T) > plan.least_miss)
         surprises[found] = 0
-        if surprises[worst := int(surprises.argmax())] < SURPRISE**2:
+        if surprises[worst := int(surprises.argmax())] < plan.surprise**2:
             break
         found.append(worst)
         own = precision[:, 2 * worst : 2 * worst + 2]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flowmend.backend.problem.scales import Table, coordinates, take
+from flowmend.backend.tables import Table, coordinates, take
 from flowmend.settings import Settings
 
 

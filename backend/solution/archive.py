@@ -1,36 +1,40 @@
 """A solution as plain numbers and arrays, and back.
 
-The network's shape and the scales are stored, not derived again, so that a run gives the same
-fields whatever later releases choose by default.
+The network's shape, the scales and the plan are stored, not derived again, so that a run gives the
+same fields whatever later releases choose by default.
 """
 
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import shapely
-from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.calculus.kinematics import KINEMATICS
 from flowmend.backend.calculus.network import Network
-from flowmend.backend.geometry.domain import Domain, Wall
+from flowmend.backend.geometry.polygons import Polygons
+from flowmend.backend.geometry.region import Region
 from flowmend.backend.physics.models import MODELS
 from flowmend.backend.physics.models.forcing import Forcing
+from flowmend.backend.plan import Plan, restored
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Scales, Table
+from flowmend.backend.problem.scales import Scales
 from flowmend.backend.problem.screening import Screening, screen
+from flowmend.backend.shapes import Scalars
 from flowmend.backend.solution.assessment import Assessment, Check
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import Table
 from flowmend.settings import Settings
 
-FORMAT = 2
+FORMAT = 3
+REGIONS: dict[str, type[Region]] = {kind.name: kind for kind in (Polygons,)}
 PLAIN = ("device", "stop_reason")
 
 
 class _RawForcing(Forcing):
     """Format 1 took the curl from the stream function alone."""
 
-    def curl_of_forcing(self, flow: Flow) -> Array:
+    def curl_of_forcing(self, flow: Flow) -> Scalars:
         return flow.steady_vorticity
 
 
@@ -39,7 +43,8 @@ RENAMED = {(1, "forcing"): "raw forcing"}
 
 
 def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
-    problem, domain = solution.problem, solution.problem.domain
+    problem = solution.problem
+    of_region, region_arrays = problem.domain.pack()
     description = {
         "format": FORMAT,
         "model": next(name for name, own in STORED_MODELS.items() if own is problem.model),
@@ -51,11 +56,13 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "leaky": problem.leaky,
         "screening": solution.screening._asdict(),
         "assessment": asdict(solution.assessment),
-        "walls": [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in domain.walls],
+        "kinematics": {"name": problem.kinematics.name, **asdict(problem.kinematics)},
+        "region": problem.domain.name,
+        **of_region,
         "check": solution.check._asdict() if solution.check else None,
-        "fluid": domain.fluid.wkb_hex,
         "undetermined": solution.undetermined,
         **{name: getattr(solution, name) for name in PLAIN},
+        "plan": asdict(problem.plan),
     }
     groups = {
         "probes": problem.probes,
@@ -64,15 +71,13 @@ def pack(solution: Solution) -> tuple[dict[str, Any], Table]:
         "held_out": solution.held_out,
         "history": solution.history,
         "coefficients": solution.coefficients,
-        "walls": {str(i): wall.points for i, wall in enumerate(domain.walls)},
-        "wholes": {str(i): w.whole for i, w in enumerate(domain.walls) if w.whole is not None},
         "layers": {
             str(i): np.stack(own) for i, own in enumerate(zip(*solution.weights, strict=True))
         },
     }
     arrays = {f"{group}.{name}": a for group, table in groups.items() for name, a in table.items()}
     return description, arrays | {
-        "bounds": domain.bounds,
+        **region_arrays,
         "windows": problem.windows,
         "discounted": solution.discounted,
     }
@@ -85,15 +90,13 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
     def frozen(name: str) -> dict[str, Any]:
         return {key: _hashable(value) for key, value in description[name].items()}
 
-    walls = tuple(
-        Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
-        for i, details in enumerate(description["walls"])
-    )
+    description = _before_plans(description) | description
     model = RENAMED.get((description["format"], description["model"]), description["model"])
+    kinematics = frozen("kinematics")
     problem = Problem(
         Settings(**description["settings"]),
         STORED_MODELS[model],
-        Domain(arrays["bounds"], shapely.from_wkb(description["fluid"]), walls),
+        REGIONS[description["region"]].unpack(description, arrays),
         Scales(**frozen("scales")),
         group("probes"),
         group("taps"),
@@ -102,6 +105,8 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         tuple(description.get("unused", ())),
         group("buried"),
         description.get("leaky", False),
+        KINEMATICS[kinematics.pop("name")](**kinematics),
+        restored(Plan(), description["plan"]),
     )
     if description["format"] == 1:
         description, arrays = _from_format_1(description, arrays, problem)
@@ -119,6 +124,13 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         undetermined=tuple(description["undetermined"]),
         **{name: description[name] for name in PLAIN},
     )
+
+
+def _before_plans(description: dict[str, Any]) -> dict[str, Any]:
+    """What formats 1 and 2 took for granted. Their regimes changed at once."""
+    kinematics = "plane" if "psi" in description["network"]["outputs"] else "primitive"
+    regimes = {"dense_spacings": [0.12, 0.12], "turbulent_reynolds": [1000.0, 1000.0]}
+    return {"kinematics": {"name": kinematics}, "region": "polygons", "plan": {"regimes": regimes}}
 
 
 def _from_format_1(

@@ -9,14 +9,17 @@ import numpy as np
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.calculus.network import Network, Weights
-from flowmend.backend.physics.models.harmonic import MODES, waves
+from flowmend.backend.physics.measurements import Measurement
+from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table, coordinates, take
 from flowmend.backend.problem.screening import Screening
 from flowmend.backend.runtime.compilation import compilations_kept
 from flowmend.backend.runtime.devices import choose_devices, side_by_side
+from flowmend.backend.shapes import Cloud, Inputs, Mask, Point, Points
 from flowmend.backend.solution.assessment import Assessment, Check
+from flowmend.backend.tables import Table, coordinates, take
 from flowmend.settings import Settings
 
 Derive = Callable[[Flow], dict[str, Array]]
@@ -34,7 +37,7 @@ class Solution:
     device: str = "cpu"
     stop_reason: str = "still training"
     undetermined: tuple[str, ...] = ()  # coefficients that the data did not fix
-    held_out: Table = field(default_factory=dict)  # see checking.py
+    held_out: Table = field(default_factory=dict)  # see analysis/cross_validation.py
     check: Check | None = None
     discounted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of the probes
     screening: Screening = field(default_factory=Screening)
@@ -76,26 +79,25 @@ class Solution:
         """For those that do not touch the training."""
         return replace(self, problem=replace(self.problem, settings=settings))
 
-    def fields(self, points: np.ndarray) -> Table:
+    def fields(self, points: Cloud) -> Table:
         """All that the model knows, at points in the fluid."""
-        name = self.problem.model.pressure_name
-        found = self.derived(points, self.problem.model.fields)
-        for own in found.keys() & {name, f"{name}_mean"}:
+        model = self.problem.model
+        found = self.derived(points, model.fields)
+        for own in found.keys() & {model.pressure_name, f"{model.pressure_name}_mean"}:
             found[own] += self._pressure_level(points)
-        if self.problem.model.periodic:  # the pressure's origin holds at every phase
-            for mode, level in self._mode_levels.items():
-                found[f"p_{mode}"] -= level
-            if "p_mean" in found:
-                found["p"] -= list(self._mode_levels.values()) @ waves(self._phase(points), xp=np)
+        found = model.levelled(found, lambda: self._at_origin, self.frequency * points[:, -1])
         if "convection" in self.undetermined or self.assessment.withholds("p"):
-            pressures = ("p", "p_modified", "p_mean", *(f"p_{mode}" for mode in MODES))
-            return {key: own for key, own in found.items() if key not in pressures}
+            return {name: own for name, own in found.items() if name.partition("_")[0] != "p"}
         return found
+
+    def readings(self, points: Cloud) -> Table:
+        """What the problem's probes would show at these points."""
+        return self.derived(points, _Readings(self.problem.model, self.problem.measurements))
 
     def misses(self, rows: np.ndarray | slice) -> Table:
         """The reconstruction minus the measurement, at these rows of the probes."""
         problem, probes = self.problem, take(self.problem.probes, rows)
-        found = self.derived(coordinates(probes, problem.axes), problem.model.quantities)
+        found = self.readings(coordinates(probes, problem.axes))
         return {name: found[name] - probes[name] for name in problem.measured}
 
     def deviation(self, name: str, of_replicas: np.ndarray) -> np.ndarray:
@@ -105,7 +107,7 @@ class Solution:
         usual = widening.get("velocity", self.problem.tuning.least_widening)
         return np.asarray(widening.get(kind, usual) * of_replicas.std(0))
 
-    def contains(self, points: np.ndarray) -> np.ndarray:
+    def contains(self, points: Points) -> Mask:
         inside = self.problem.domain.contains(points)
         if self.problem.model.unsteady:
             first, last = self.problem.time_span
@@ -114,7 +116,7 @@ class Solution:
         return inside
 
     @compilations_kept()
-    def derived(self, points: np.ndarray, derive: Derive) -> Table:
+    def derived(self, points: Cloud, derive: Derive) -> Table:
         """Quantities of the flow, averaged over the networks that cover each point."""
         scales = self.problem.scales
         shares = self._shares(points)
@@ -133,7 +135,7 @@ class Solution:
                 total.setdefault(name, np.zeros(len(points)))[rows] += share[rows] * values
         return {name: values * scales.unit(name) for name, values in total.items()}
 
-    def _pressure_level(self, points: np.ndarray) -> np.ndarray | float:
+    def _pressure_level(self, points: Cloud) -> np.ndarray | float:
         """What is added to the networks' pressure to meet the taps, or to vanish at the origin."""
         if self.problem.tapped and not self.problem.always_tapped:
             return np.asarray(np.interp(points[:, -1], *self._origin_by_taps))
@@ -151,28 +153,22 @@ class Solution:
     def _pressure_shift(self) -> float:
         if self.problem.tapped or self.problem.model.unsteady:
             return self.problem.scales.pressure_offset
-        model = self.problem.model
-        return -float(
-            self.derived(self.pressure_origin[None], model.fields)[model.pressure_name][0]
-        )
+        return -float(self._at_origin[self.problem.model.pressure_name][0])
 
     @cached_property
-    def pressure_origin(self) -> np.ndarray:
+    def pressure_origin(self) -> Point:
         """The stated point, else the one furthest upstream that keeps clear of walls and bounds."""
         problem = self.problem
         if problem.settings.pressure_origin:
             return np.array(problem.settings.pressure_origin)
-        return problem.domain.far_upstream(problem.scales.heading, problem.scales.length)
+        clearance = problem.plan.cutting.origin_clearance * problem.scales.length
+        return problem.domain.far_upstream(problem.scales.heading, clearance)
 
     @cached_property
-    def _mode_levels(self) -> dict[str, float]:
-        found = self.derived(self.pressure_origin[None], self.problem.model.fields)
-        return {mode: float(found[f"p_{mode}"][0]) for mode in MODES}
+    def _at_origin(self) -> Table:
+        return self.derived(self.pressure_origin[None], self.problem.model.fields)
 
-    def _phase(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(self.frequency * points[:, -1] % (2 * np.pi))
-
-    def _shares(self, points: np.ndarray) -> np.ndarray:
+    def _shares(self, points: Cloud) -> np.ndarray:
         """Weights that sum to 1 at each point, and hand over smoothly between windows."""
         if not self.problem.model.unsteady:
             return np.broadcast_to(1 / len(self.weights), (len(self.weights), len(points)))
@@ -183,12 +179,12 @@ class Solution:
         return np.asarray(depth / depth.sum(0))
 
     def _one_network(
-        self, weights: list[np.ndarray], window: np.ndarray, points: np.ndarray, derive: Derive
+        self, weights: list[np.ndarray], window: np.ndarray, points: Cloud, derive: Derive
     ) -> Table:
         scales = self.problem.scales
         scaled = scales.position(points, window.mean() if len(window) else 0.0)
-        if points.shape[1] > len(self.network.axes):
-            scaled[:, -1] = self._phase(points)
+        if self.frequency and points.shape[1] > len(self.problem.space):
+            scaled[:, -1] %= 2 * np.pi / (self.frequency * scales.time)  # while it has all digits
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
         constants = (
@@ -200,10 +196,10 @@ class Solution:
         )
         arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)))
 
-        network = self.network.with_poles(())
+        static = self.network.with_poles(()), self.problem.kinematics, derive
 
         def passes(chunks: np.ndarray) -> Table:
-            found = [_derive(network, derive, chunk, *arguments) for chunk in chunks]
+            found = [_derive(*static, chunk, *arguments) for chunk in chunks]
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
@@ -213,25 +209,30 @@ class Solution:
         return {n: np.concatenate([part[n] for part in parts])[: len(points)] for n in parts[0]}
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@dataclass(frozen=True)
+class _Readings:
+    model: Model
+    measurements: tuple[Measurement, ...]
+
+    def __call__(self, flow: Flow) -> dict[str, Array]:
+        return {own.name: own.read(self.model, flow) for own in self.measurements}
+
+
+@partial(jax.jit, static_argnums=(0, 1, 2))
 def _derive(
     network: Network,
+    kinematics: Kinematics,
     derive: Derive,
-    points: Array,
+    points: Inputs,
     weights: Weights,
     poles: Array,
-    stream: Array,
-    viscosity: Array,
-    convection: Array,
-    frequency: Array,
+    *constants: Array,
 ) -> dict[str, Array]:
-    """A column of `points` beyond the network's axes is the phase."""
-    axes = len(network.axes)
-    phase = points[:, -1] if points.shape[1] > axes else None
+    """A column of `points` beyond the network's axes is the time of a periodic flow."""
     return network.with_poles(poles).apply(
         weights,
-        points[:, :axes],
-        lambda outputs: derive(Flow(outputs, stream, viscosity, convection, frequency, phase)),
+        kinematics.inputs(points[:, : len(network.axes)]),
+        lambda outputs: derive(Flow(kinematics, outputs, points, *constants)),
     )
 
 

@@ -15,9 +15,6 @@ from flowmend.backend.training import shedding
 from flowmend.backend.training.trainer import Report, Trainer
 from flowmend.backend.training.warm_start import in_fitting_scales
 
-JUDGED = 0.4  # the share of the steps after which a start may be given up
-LITTLE_BETTER, NEGLIGIBLE = 0.45, 0.005  # held-out errors: over a spline's, and over the speed
-
 
 @compilations_kept()
 def train(
@@ -55,7 +52,10 @@ def _plane_or_leaky(
 def _disappoints(solution: Solution) -> bool:
     if not (check := solution.check):
         return False
-    limit = max(LITTLE_BETTER * check.spline_error, NEGLIGIBLE * solution.problem.scales.speed)
+    plan = solution.problem.plan.choice
+    limit = max(
+        plan.little_better * check.spline_error, plan.negligible * solution.problem.scales.speed
+    )
     return check.error**2 - 2 * (unfitted_noise(solution) or 0) ** 2 > limit**2
 
 
@@ -67,24 +67,27 @@ def _steady_or_periodic(
     If neither holds, the steady one comes with a sentence that says so.
     """
     began, periodic_start = time.perf_counter(), start and start.problem.model.periodic
-    at_rest = replace(problem, model=MODELS["steady"])
+    at_rest, plan = replace(problem, model=MODELS["steady"]), problem.plan.choice
     trainer = Trainer(
         at_rest, screening, _titled(report, "without shedding"), None if periodic_start else start
     )
     steady = trainer.finish()
-    if screening.slip or not shedding.objection(steady, shedding.SURELY_STEADY):
+    if screening.slip or not shedding.objection(steady, plan.surely_steady):
         return steady, None
     if trainer.stopped:
         return steady, "The training was stopped before it had found a steady or a shedding flow."
-    limit, objections = min(shedding.imbalance(steady) / 2, shedding.MOST_IMBALANCE), []
-    for number, street in enumerate(shedding.streets(problem), 1):
+    limit = min(plan.periodic_over_steady * shedding.imbalance(steady), plan.periodic)
+    objections = []
+    for number, hint in enumerate(shedding.hints(problem), 1):
         warm = start if periodic_start and number == 1 else None
+        if warm and warm.frequency:
+            hint = hint._replace(coefficients={"frequency": warm.frequency})
         trainer = Trainer(
-            problem, screening, _titled(report, f"shedding, start {number}"), warm, street
+            problem, screening, _titled(report, f"shedding, start {number}"), warm, hint
         )
         trainer.started = began
-        trainer.run_to(JUDGED)
-        objection = shedding.early_objection(trainer.solution())
+        trainer.run_to(plan.judged)
+        objection = shedding.early_objection(trainer.solution(), plan.hopeless)
         if not objection or trainer.stopped:
             solution = shedding.in_phase(trainer.finish())
             if trainer.stopped:  # nothing has confirmed a period, so the mean stands alone
@@ -93,6 +96,6 @@ def _steady_or_periodic(
             if not (objection := shedding.objection(solution, limit)):
                 return solution, None
         objections.append(objection)
-    limit = shedding.NOISY_STEADY if set(objections) == {shedding.DIES} else shedding.STEADY
+    limit = plan.noisy_steady if set(objections) == {shedding.DIES} else plan.steady
     objection = shedding.objection(steady, limit)
     return steady, objection and shedding.failure(problem, objections[0], objection)

@@ -1,39 +1,31 @@
 """scipy's L-BFGS-B in double precision, on one fixed batch."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
 from jax.flatten_util import ravel_pytree
 from scipy.optimize import minimize
 
-from flowmend.backend.training.loss import COEFFICIENTS, Loss, Parameters
+from flowmend.backend.training.loss import COEFFICIENTS, Constants, Loss, Parameters
 from flowmend.backend.training.sampling import Batch
-from flowmend.backend.training.weighting import Constants, Terms
+from flowmend.backend.training.weighting import Costs
 
 
 def polish(
     loss: Loss,
     start: list[Parameters],
-    balances: list[Terms],
+    balances: list[Costs],
     batches: list[Batch],
     constants: list[Constants],
     windows: int,
     iterations: int,
-    after_iteration: Callable[[list[Parameters], list[Terms]], bool],
+    after_iteration: Callable[[list[Parameters], list[Costs]], bool],
 ) -> str:
     """Improve all networks at once, and say why it ended. Windows share their coefficients."""
-
-    def objective(
-        parameters: Parameters, balance: Terms, batch: Batch, own: Constants
-    ) -> tuple[Array, Terms]:
-        terms = loss.terms(parameters, batch, own, balance, jnp.zeros(()))
-        total = loss.total(terms, balance, own, jnp.zeros(()))
-        return total, terms | {"loss": total}
-
     with jax.enable_x64(True):
         batches = _as(np.float64, batches)
         flat, unravel = ravel_pytree(
@@ -42,8 +34,8 @@ def polish(
                 ([own.weights for own in start], [own.coefficients for own in start[::windows]]),
             )
         )
-        gradient_of = jax.jit(jax.grad(objective, has_aux=True))
-        latest: list[Terms] = []
+        gradient_of = partial(jax.jit(jax.grad(loss, has_aux=True)), early=jnp.zeros(()))
+        latest: list[Costs] = []
 
         def split(vector: np.ndarray) -> list[Parameters]:
             weights, coefficients = unravel(jnp.asarray(vector))
@@ -51,7 +43,7 @@ def polish(
 
         def value_and_gradient(vector: np.ndarray) -> tuple[float, np.ndarray]:
             gradients, terms = zip(
-                *map(gradient_of, split(vector), balances, batches, constants), strict=True
+                *map(gradient_of, split(vector), batches, constants, balances), strict=True
             )
             latest[:] = terms
             shared = np.reshape(

@@ -1,44 +1,34 @@
 """A recipe says which network is trained and how: Flowmend's own way, or a paper's."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 import optax
 
 from flowmend.backend.calculus.network import Network
-from flowmend.backend.geometry.corners import poles
-from flowmend.backend.physics.models.base import Tuning
+from flowmend.backend.physics.term import Prior, Term
+from flowmend.backend.physics.terms import data, equations, walls
+from flowmend.backend.plan.training import Schedule
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import COMPONENT
+from flowmend.backend.training.sampling import Sizes
 from flowmend.backend.training.soap import scale_by_soap
 from flowmend.backend.training.weighting import ByNoise, Dynamic, Equal
 
 ADAM = optax.with_extra_args_support(optax.scale_by_adam())
-SOAP = scale_by_soap()
-EFFORT = {"quick": 0.25, "standard": 1.0, "best": 4.0}
-FEWEST_STEPS = 1000  # rather than train for less, do without further replicas
-GPU_BATCHES, GPU_STEPS = 8, 0.5  # over those of a CPU
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
-
-
-@dataclass(frozen=True)
-class Batches:
-    """Points per step."""
-
-    interior: int
-    probes: int
-    wall: int
-    taps: int = 64
-    inlet: int = 16
+_soap = cache(scale_by_soap)  # or no compiled step would be recognised again
 
 
 @dataclass(frozen=True)
 class Recipe:
     network: Network
+    terms: tuple[Term, ...]
     steps: int
-    batches: Batches
+    batches: Sizes
     weighting: Equal
+    schedule: Schedule
     rate: float = 1e-3  # the papers hold theirs; Flowmend's is a peak
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
@@ -50,101 +40,151 @@ class Recipe:
     @property
     def optimiser(self) -> Any:
         """Without the rate, so that one compiled step serves a training of any length."""
-        return ADAM if self.published else SOAP
+        plan = self.schedule
+        return (
+            ADAM
+            if self.published
+            else _soap(plan.soap_momentum, plan.soap_memory, plan.soap_period)
+        )
 
     @property
-    def polish_batches(self) -> Batches:
+    def polish_batches(self) -> Sizes:
         """L-BFGS-B needs one fixed batch, which must be too large to overfit."""
-        return self.batches if self.published else Batches(8192, 32_768, 1024, 1024, 128)
+        large = {"interior": 8192, "probes": 32_768, "wall": 1024, "taps": 1024, "inlet": 128}
+        return self.batches if self.published else large
 
     def rates(self, steps: np.ndarray) -> np.ndarray:
         if self.published:
             return np.full(len(steps), self.rate)
-        warm_up, decay = (steps + 1) / 100, (1 - steps / self.steps) / 0.7
+        warm_up = (steps + 1) / self.schedule.warm_up
+        decay = (1 - steps / self.steps) / self.schedule.decay
         return np.asarray(self.rate * np.clip(np.minimum(warm_up, decay), 0, 1))
 
 
 def choose_recipe(problem: Problem, platform: str) -> Recipe:
-    settings = problem.settings
+    settings, plan = problem.settings, problem.plan.schedule
     recipe = RECIPES[settings.recipe](problem)
     if platform != "cpu" and not recipe.published:
         # A GPU's step takes as long as its launches do, whatever the batch.
-        sizes = (GPU_BATCHES * size for size in astuple(recipe.batches))
-        recipe = replace(recipe, batches=Batches(*sizes), steps=round(recipe.steps * GPU_STEPS))
-    replicas = _replicas(problem, recipe)
-    work = EFFORT[settings.effort] * recipe.steps * recipe.replicas
-    steps = settings.steps or round(work / replicas)
+        sizes = {name: problem.plan.sampling.gpu_batches * n for name, n in recipe.batches.items()}
+        recipe = replace(recipe, batches=sizes, steps=round(recipe.steps * plan.gpu_steps))
+    effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[settings.effort]
+    replicas = _replicas(problem, recipe, effort)
+    steps = settings.steps or round(effort * recipe.steps * recipe.replicas / replicas)
     return replace(
         recipe,
         steps=steps,
-        rate=recipe.rate if recipe.published else _peak_rate(problem.tuning, steps),
-        replicas=min(2 * replicas + 2, 8) if settings.uncertainty else replicas,
+        rate=recipe.rate if recipe.published else _peak_rate(problem, steps),
+        replicas=min(2 * replicas + 2, plan.most_replicas) if settings.uncertainty else replicas,
         polish=recipe.polish if settings.polish is None else settings.polish,
     )
 
 
-def _peak_rate(tuning: Tuning, steps: int) -> float:
+def _peak_rate(problem: Problem, steps: int) -> float:
     """A short training needs long strides, and a long one less noise."""
-    return tuning.rate * float(np.clip(np.sqrt(tuning.steps / steps), 0.5, 2))
+    tuning, most = problem.tuning, problem.plan.schedule.rate_range
+    return tuning.rate * float(np.clip(np.sqrt(tuning.steps / steps), 1 / most, most))
 
 
-def _replicas(problem: Problem, recipe: Recipe) -> int:
+def _replicas(problem: Problem, recipe: Recipe, effort: float) -> int:
     """How many share the effort. Between few probes, chance matters as much as training."""
-    effort, model = problem.settings.effort, problem.model
-    if EFFORT[effort] * recipe.steps < FEWEST_STEPS:
+    if effort * recipe.steps < recipe.schedule.fewest_steps:
         return min(recipe.replicas, 2)
+    model = problem.model
     few = not (problem.regime.dense or model.unsteady or model.periodic or recipe.published)
-    return recipe.replicas * (2 if effort == "best" and few else 1)
+    return recipe.replicas * (2 if effort > 1 and few else 1)
+
+
+def _outputs(problem: Problem) -> tuple[str, ...]:
+    kinematics = problem.kinematics
+    measured = (name for own in problem.measurements for name in own.outputs)
+    return (*kinematics.velocity_outputs, "p", *problem.model.closure(kinematics), *measured)
+
+
+def _shared_terms(problem: Problem) -> list[Term]:
+    """Those of every recipe. One whose pool is empty costs nothing."""
+    model, measurements = problem.model, problem.measurements
+    return [
+        equations.Residual(model),
+        equations.Inlet(model),
+        data.Data(model, measurements),
+        data.Variance(model, measurements),
+        data.Taps(),
+        walls.NoFlux(model),
+        walls.NoSlip(model),
+        walls.NoFluctuation(model),
+        *[walls.NoShear()] * problem.regime.slip,
+        *(term for own in measurements for term in own.terms),
+    ]
 
 
 def _flowmend(problem: Problem) -> Recipe:
-    count, model = len(problem.probes["x"]), problem.model
-    tuning = problem.tuning
-    outputs = ("psi", "p", *model.closure, *["leak"] * (tuning.leak_weight > 0))
-    wavenumbers = tuple(tuning.wavenumber * (0.6 if axis == "t" else 1) for axis in problem.axes)
+    model, tuning, plan = problem.model, problem.tuning, problem.plan
+    leaks, sizes = tuning.leak_gain > 0, plan.sampling
+    of_axes = (plan.networks.time_wavenumber if axis == "t" else 1 for axis in problem.axes)
+    terms = [
+        equations.Momentum(model),
+        *[equations.Leak()] * leaks,
+        *[equations.Oncoming(model)] * (problem.regime.free_stream and tuning.oncoming > 0),
+        *model.terms(),
+        *_shared_terms(problem),
+    ]
+    few = len(problem.probes["x"]) <= sizes.few_probes
     return Recipe(
         Network(
             problem.axes,
-            outputs,
-            (tuning.width,) * 5,
-            wavenumbers,
-            poles(problem.domain, problem.scales),
-            gains=(("leak", tuning.leak_gain),) * (tuning.leak_weight > 0),
+            (*_outputs(problem), *["leak"] * leaks),
+            (tuning.width,) * plan.networks.layers,
+            tuple(tuning.wavenumber * own for own in of_axes),
+            poles(problem),
+            gains=(("leak", tuning.leak_gain),) * leaks,
         ),
+        tuple(own for own in terms if not isinstance(own, Prior) or getattr(tuning, own.name)),
         tuning.steps,
-        Batches(128, probes=64 if count <= 64 else 256, wall=64),
-        weighting=ByNoise(tuning),
+        {name: getattr(sizes, name) for name in ("interior", "wall", "taps", "inlet")}
+        | {"probes": sizes.few_probes if few else sizes.probes},
+        ByNoise(plan.noise),
+        plan.schedule,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,
     )
 
 
+def poles(problem: Problem) -> tuple[tuple[float, ...], ...]:
+    """Corners hold a flow's finest features, so the network gets coordinates centred on them."""
+    plan = problem.plan.corners
+    clear = [own for own in problem.corners if own.clearance > plan.least_radius][: plan.most]
+    points = problem.scales.position(np.reshape([own.pole for own in clear], (-1, 2)))
+    rows = np.c_[points, [own.clearance for own in clear]]
+    return tuple(map(tuple, rows.round(4).tolist()))
+
+
 def _mean_flow_paper(problem: Problem) -> Recipe:
     """Primitive variables and dynamic loss weights."""
-    outputs = (*(COMPONENT[axis] for axis in problem.space), "p", *problem.model.closure)
-    return Recipe(
-        Network(problem.axes, outputs, (100,) * 7),
-        20_000,
-        _whole(problem, MEAN_FLOW_POINTS),
-        weighting=Dynamic(),
-        polish=15_000,
-    )
+    return _published(problem, (100,) * 7, 20_000, MEAN_FLOW_POINTS, Dynamic())
 
 
 def _identification_paper(problem: Problem) -> Recipe:
     """A stream function, and equal weights."""
+    return _published(problem, (20,) * 8, 200_000, IDENTIFICATION_POINTS, Equal())
+
+
+def _published(
+    problem: Problem, widths: tuple[int, ...], steps: int, interior: int, weighting: Equal
+) -> Recipe:
+    """Every measurement is in every step, up to a number that fits in memory."""
+    model, kinematics = problem.model, problem.kinematics
+    names = [f"momentum_{axis}" for axis in kinematics.moving]
+    names += [] if kinematics.conserves_mass else model.constraints
+    probes, taps = (min(len(table["x"]), 50_000) for table in (problem.probes, problem.taps))
     return Recipe(
-        Network(problem.axes, ("psi", "p", *problem.model.closure), (20,) * 8),
-        200_000,
-        _whole(problem, IDENTIFICATION_POINTS),
-        weighting=Equal(),
+        Network(problem.axes, _outputs(problem), widths),
+        (*(equations.Plain(model, name) for name in names), *_shared_terms(problem)),
+        steps,
+        {"interior": interior, "probes": probes, "wall": 750, "taps": taps, "inlet": 300},
+        weighting,
+        problem.plan.schedule,
         polish=15_000,
     )
-
-
-def _whole(problem: Problem, interior: int) -> Batches:
-    """Every measurement in every step, up to a number that fits in memory."""
-    probes, taps = (min(len(table["x"]), 50_000) for table in (problem.probes, problem.taps))
-    return Batches(interior, probes, wall=750, taps=taps, inlet=300)
 
 
 RECIPES = {

@@ -9,18 +9,12 @@ from flowmend.backend.calculus.flow import Flow, magnitude
 from flowmend.backend.physics.models import Model
 from flowmend.backend.physics.models.harmonic import HARMONICS, MODES
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table, coordinates, velocities
+from flowmend.backend.problem.survey import survey
+from flowmend.backend.shapes import Points
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training.sampling import survey
+from flowmend.backend.tables import Table, coordinates, velocities
+from flowmend.backend.training.trainer import Hint
 
-# Strouhal number and strength of each start. Bluff bodies shed at 0.12 to 0.25.
-STARTS = ((0.18, 0.3), (0.13, 0.45), (0.24, 0.3))
-DRIFT = 0.7  # the vortices' speed over the stream's
-LEAST_AMPLITUDE = 0.1  # of the speed, in the twentieth of the area that fluctuates most
-MOST_DISAGREEMENT = 0.04  # between the replicas' frequencies
-# Limits on the imbalance. Steady flows reach 0.001 to 0.03, or 0.1 with noise. Shedding wakes leave
-# 0.07 to 0.13 without their harmonics and 0.02 with them, and turbulent flows over 0.3.
-SURELY_STEADY, STEADY, NOISY_STEADY, MOST_IMBALANCE, HOPELESS = 0.02, 0.05, 0.15, 0.08, 0.35
 DIES = "the shedding dies away"
 
 
@@ -35,18 +29,20 @@ class Street:
     frequency: float  # angular
     strength: float
 
-    def __call__(self, points: np.ndarray) -> np.ndarray:
+    def __call__(self, points: Points) -> Points:
         """The cosine and sine parts of the stream function, scaled."""
-        scales = self.problem.scales
+        scales, plan = self.problem.scales, self.problem.plan.shedding
         along, across = _stream_axes(self.problem) @ (points - self.origin).T / self.width
-        envelope = (1 + np.tanh(2 * (along - 0.8))) / 2 * np.exp(-((across / 0.9) ** 2))
+        envelope = (1 + np.tanh((along - plan.formation) / plan.onset)) / 2
+        envelope *= np.exp(-((across / plan.half_width) ** 2))
         envelope *= self.strength * self.speed * self.width / (scales.speed * scales.length)
-        phase = self.frequency * along * self.width / (DRIFT * self.speed)
+        phase = self.frequency * along * self.width / (plan.drift * self.speed)
         return np.asarray(envelope[:, None] * np.column_stack([np.cos(phase), np.sin(phase)]))
 
 
-def streets(problem: Problem) -> list[Street]:
-    """Behind the widest body or, without one, along the slowest probes."""
+def hints(problem: Problem) -> list[Hint]:
+    """Streets behind the widest body or, without one, along the slowest probes."""
+    plan = problem.plan.shedding
     axes, velocity = _stream_axes(problem), velocities(problem.probes, problem.space)
     speed = float(np.nanmedian(velocity @ axes[0]))
     if bodies := [wall.points @ axes.T for wall in problem.domain.bodies]:
@@ -57,10 +53,11 @@ def streets(problem: Problem) -> list[Street]:
         places = coordinates(problem.probes, problem.space) @ axes.T
         deficit = np.nan_to_num(np.maximum(speed - velocity @ axes[0], 0)) ** 2 + 1e-30
         middle = np.average(places[:, 1], weights=deficit)
-        width = 3 * np.average((places[:, 1] - middle) ** 2, weights=deficit) ** 0.5
-        origin = [places[:, 0].min() - 2 * width, middle]
+        deviation = np.average((places[:, 1] - middle) ** 2, weights=deficit) ** 0.5
+        width = float(plan.deficit_widths * deviation)
+        origin = [places[:, 0].min() - plan.distance * width, middle]
     stated = problem.settings.frequency
-    return [
+    streets = [
         Street(
             problem,
             origin @ axes,
@@ -69,8 +66,9 @@ def streets(problem: Problem) -> list[Street]:
             2 * np.pi * (stated or strouhal * speed / width),
             strength,
         )
-        for strouhal, strength in STARTS
+        for strouhal, strength in plan.starts
     ]
+    return [Hint(street, {"frequency": street.frequency}) for street in streets]
 
 
 def _stream_axes(problem: Problem) -> np.ndarray:
@@ -83,11 +81,11 @@ def imbalance(solution: Solution) -> float:
     return max(float(np.median(s["residual"]) / np.median(s["inertia"])) for s in _sizes(solution))
 
 
-def early_objection(solution: Solution, limit: float = HOPELESS) -> str | None:
+def early_objection(solution: Solution, limit: float) -> str | None:
     """Why the solution is not to be believed, as far as that shows before it is finished."""
     if solution.problem.model.periodic:
         amplitude = min(np.quantile(own["fluctuation"], 0.95) for own in _sizes(solution))
-        if amplitude < LEAST_AMPLITUDE * solution.problem.scales.speed:
+        if amplitude < solution.problem.plan.choice.least_amplitude * solution.problem.scales.speed:
             return DIES
     if (found := imbalance(solution)) > limit:
         return f"the equations are missed by {found:.0%} of their terms"
@@ -95,19 +93,19 @@ def early_objection(solution: Solution, limit: float = HOPELESS) -> str | None:
 
 
 def objection(solution: Solution, limit: float) -> str | None:
-    check, speed = solution.check, solution.problem.scales.speed
+    check, speed, plan = solution.check, solution.problem.scales.speed, solution.problem.plan.choice
     if found := early_objection(solution, limit):
         return found
-    if check and check.error > check.spline_error and check.error > 0.03 * speed:
+    if check and check.error > check.spline_error and check.error > plan.worse_than_spline * speed:
         return "a spline predicts held-out probes better"
-    if np.ptp(solution.coefficients["frequency"]) > MOST_DISAGREEMENT * solution.frequency:
+    if np.ptp(solution.coefficients["frequency"]) > plan.most_disagreement * solution.frequency:
         return "the replicas find different periods"
     return None
 
 
 def failure(problem: Problem, to_periodic: str, to_steady: str) -> str:
     other = "eddy" if problem.regime.turbulent else "forcing"
-    other = "stresses" if len(problem.measured) == len(problem.model.measured) else other
+    other = "stresses" if {"uu", "uv", "vv"} <= set(problem.measured) else other
     return (
         f"These probes fit no periodic flow ({to_periodic}) and no steady one ({to_steady}). The "
         f"flow may be turbulent or not plane, or the viscosity wrong. Use the {other} model."
@@ -129,7 +127,7 @@ class _Sizes:
             "residual": magnitude(self.model.momentum_residual(flow)),
             "inertia": magnitude(u.along(u.value)) + magnitude(flow.viscosity * u.laplacian),
         }
-        if modes := self.model.oscillation(flow):
+        for modes in self.model.parts(flow)[1:]:
             parts = modes.velocity.value
             sizes["fluctuation"] = magnitude(parts) / np.sqrt(2)
             sizes |= {f"{c}_{MODES[j]}": parts[i, j] for i, c in enumerate("uv") for j in (0, 1)}
@@ -143,11 +141,11 @@ def in_phase(solution: Solution) -> Solution:
         np.r_[own["u_cos1"], own["v_cos1"]] + 1j * np.r_[own["u_sin1"], own["v_sin1"]]
         for own in found
     ]
-    weights = []
+    weights, begin = [], solution.network.outputs.index(f"psi_modes:{MODES[0]}")
     for layers, first in zip(solution.weights, firsts, strict=True):
         turns = np.exp(1j * np.angle(np.vdot(first, firsts[0])) * np.arange(1, HARMONICS + 1))
         last = layers[-1].copy()
-        columns = last[:, -2 * len(MODES) :]  # pairs of cosine and sine, of ψ and then of p
+        columns = last[:, begin : begin + 2 * len(MODES)]  # cosine and sine, of ψ and then of p
         turned = (columns[:, ::2] + 1j * columns[:, 1::2]) * np.tile(turns, 2)
         columns[:, ::2], columns[:, 1::2] = turned.real, turned.imag
         weights.append([*layers[:-1], last])

@@ -20,7 +20,7 @@ class Moments(NamedTuple):
     right_basis: Array
 
 
-def scale_by_soap(b1: float = 0.98, b2: float = 0.99, period: int = 20) -> Any:
+def scale_by_soap(b1: float, b2: float, period: int) -> Any:
     """An optax transformation for a tree of matrices, with new bases every `period` steps.
 
     `update` takes the `step`, counted from 1. Were it part of the state, `vmap` over several

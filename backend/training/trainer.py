@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -16,28 +17,32 @@ from flowmend.backend.analysis.cross_validation import (
 )
 from flowmend.backend.analysis.holdout import FOLDS, Folds, folds
 from flowmend.backend.calculus.network import Network
+from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Table
 from flowmend.backend.problem.screening import Screening
 from flowmend.backend.runtime.devices import choose_devices, describe_devices, for_each_network
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.training import replicas, shedding
-from flowmend.backend.training.loss import COEFFICIENTS, Loss, Parameters
+from flowmend.backend.tables import Table
+from flowmend.backend.training import replicas
+from flowmend.backend.training.loss import Constants, Loss, Parameters
 from flowmend.backend.training.polish import polish
+from flowmend.backend.training.pools import Guess
 from flowmend.backend.training.recipes import choose_recipe
 from flowmend.backend.training.sampling import Sampler
 from flowmend.backend.training.stepping import Schedule, Stepper
 from flowmend.backend.training.warm_start import starting_weights
-from flowmend.backend.training.weighting import Constants, Terms
+from flowmend.backend.training.weighting import Costs
 from flowmend.errors import TrainingError
 
 STOPPED = "stopped by the user"
 CHUNK = 100  # steps
-HELD = 0.25  # the share before coefficients move: a shapeless flow drives the viscosity to zero
-CHECKED = 0.5  # the share after which scarce probes are checked, and then all trained on
-CONVERGED, HURRY = 5e-4, 4  # a scaled misfit, and how much faster the schedule then runs
-STARTING_VISCOSITY = 0.01  # scaled
-LEAST_NOISE = 0.008  # of the speed: a half-trained network misses clean probes by as much
+
+
+class Hint(NamedTuple):
+    """What a model needs to start from, in the user's units."""
+
+    guess: Guess
+    coefficients: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Trainer:
         screening: Screening,
         report: Report,
         start: Solution | None,
-        street: shedding.Street | None = None,
+        hint: Hint | None = None,
     ) -> None:
         self.started, self.step, self.stopped = time.perf_counter(), 0, False
         self.problem, self.report, self.warm = problem, report, start is not None
@@ -72,14 +77,13 @@ class Trainer:
         self.suspects = np.array(() if recipe.published else screening.suspects, int)
         self.skipped = 0  # steps of the schedule, once the flow has converged
         settings = problem.settings
-        trained = (*settings.identify, *["frequency"] * (bool(street) and not settings.frequency))
         self.loss = Loss(
-            problem.model,
+            recipe.terms,
             recipe.network.with_poles(()),
+            problem.kinematics,
             recipe.weighting,
-            problem.regime,
-            problem.measured,
-            trained,
+            problem.plan,
+            tuple(name for name, given in problem.coefficients.items() if given is None),
         )
         self.stepper = Stepper(self.loss, recipe.optimiser)
 
@@ -91,29 +95,28 @@ class Trainer:
         members = list(product(range(recipe.replicas), problem.windows))
         rngs = rng.spawn(len(members))
         self.samplers = [
-            Sampler(problem, probes[r], window, own, street)
+            Sampler(problem, probes[r], window, own, hint.guess if hint else None)
             for (r, window), own in zip(members, rngs, strict=True)
         ]
         for (r, _), sampler in zip(members, self.samplers, strict=True):
             sampler.withhold(self._distrusted | (self.folds.number == r % FOLDS))
-        frequency = street.frequency if street else 0.0
-        if start and "frequency" in trained:
-            frequency = start.frequency or frequency
+        first = hint.coefficients if hint else {}
         self.constants = [
-            _constants(problem, recipe.network, frequency, r / max(1, recipe.replicas - 1))
+            _constants(problem, recipe.network, first, r / max(1, recipe.replicas - 1))
             for r, _ in members
         ]
         weights = [recipe.network.initial_weights(own) for own in rngs]
         if start:
             weights = starting_weights(start, problem, recipe.network, len(members))
-        batch = self.samplers[0].batch(recipe.batches)
         with jax.default_device(self.devices[0]):
-            self.states = [self.stepper.start(own, batch, self.constants[0]) for own in weights]
+            self.states = [self.stepper.start(own) for own in weights]
 
     def run_to_check(self) -> None:
-        held = self.folds.number >= 0
-        scarce = len(held) < replicas.PLENTY or held.mean() > 0.1 or self.folds.grouped
-        self.run_to(CHECKED if scarce else 1)
+        held, plan = self.folds.number >= 0, self.problem.plan
+        scarce = (
+            len(held) < plan.noise.plenty or held.mean() > plan.check.scarce or self.folds.grouped
+        )
+        self.run_to(plan.schedule.checked if scarce else 1)
         if self.step and not self.held_out:
             self.held_out = held_out(self.solution(), self.folds, self._distrusted)
             self.suspects = confirmed_wild(self.solution(), self.suspects)
@@ -131,8 +134,9 @@ class Trainer:
 
     def _allow_for(self, noise: float) -> None:
         """From here on, train as if this noise had been stated, unless some was."""
-        if not replicas.stated_variance(self.problem):
-            variance = max(noise**2 - (LEAST_NOISE * self.problem.scales.speed) ** 2, 0)
+        if not stated_variance(self.problem):
+            least = self.problem.plan.noise.least * self.problem.scales.speed
+            variance = max(noise**2 - least**2, 0)
             scaled = np.array(_felt_variance(self.problem, variance), np.float32)
             self.constants = [own._replace(variance=scaled) for own in self.constants]
 
@@ -148,7 +152,7 @@ class Trainer:
 
     def _has_converged(self) -> bool:
         """Whether the rate may fall to zero in a hurry. Those who ask for steps get them."""
-        settings, scales = self.problem.settings, self.problem.scales
+        settings, scales, plan = self.problem.settings, self.problem.scales, self.recipe.schedule
         if (
             settings.steps
             or settings.effort == "best"
@@ -156,9 +160,9 @@ class Trainer:
             or self.problem.regime.dense
         ):
             return False
-        return self.step > CHECKED * self.recipe.steps and all(
-            row["misfit"] < CONVERGED * scales.speed
-            and row["residual"] < 3 * CONVERGED * scales.unit("residual")
+        return self.step > plan.checked * self.recipe.steps and all(
+            row["misfit"] < plan.converged_misfit * scales.speed
+            and row["residual"] < plan.converged_residual * scales.unit("residual")
             for row in self.history[-3:]
         )
 
@@ -175,13 +179,14 @@ class Trainer:
         return self.stopped
 
     def _advance(self, chunk: int) -> None:
-        recipe, pace = self.recipe, HURRY if self._has_converged() else 1
+        recipe, plan = self.recipe, self.recipe.schedule
+        pace = plan.hurry if self._has_converged() else 1
         steps = self.step + np.arange(chunk)
         place = self.step + self.skipped + pace * np.arange(chunk)  # in the schedule
         share = place / recipe.steps
-        early = np.clip(1 - share / self.loss.tuning.early, 0, 1) * (not self.warm)
+        early = np.clip(1 - share / self.problem.tuning.early, 0, 1) * (not self.warm)
         schedule = Schedule(
-            *np.array([steps + 1, recipe.rates(place), early, share > HELD], np.float32)
+            *np.array([steps + 1, recipe.rates(place), early, share > plan.held], np.float32)
         )
         first = 0 if recipe.published else self.step
         batches = [sampler.batches(recipe.batches, first, chunk) for sampler in self.samplers]
@@ -204,7 +209,7 @@ class Trainer:
         self._set([state.parameters._replace(coefficients=c) for state, c in pairs])
 
     def _polish(self) -> str:
-        def after_iteration(parameters: list[Parameters], terms: list[Terms]) -> bool:
+        def after_iteration(parameters: list[Parameters], terms: list[Costs]) -> bool:
             self.step += 1
             self._set(parameters)
             self._record(terms)
@@ -243,16 +248,9 @@ class Trainer:
 
     def _coefficients(self) -> Table:
         """A value for each replica. Those that were given keep all their digits."""
-        problem, settings = self.problem, self.problem.settings
-        given = (
-            settings.viscosity,
-            1.0,
-            2 * np.pi * (settings.frequency or 0) * problem.model.periodic,
-        )
-        found = {
-            name: np.full(self.recipe.replicas, value)
-            for name, value in zip(COEFFICIENTS, given, strict=True)
-        }
+        problem = self.problem
+        given = problem.coefficients.items()
+        found = {name: np.full(self.recipe.replicas, value, float) for name, value in given}
         changes = [np.asarray(state.parameters.coefficients) for state in self.states]
         own = [self.loss.coefficients(c, self.constants[0], np) for c in changes]
         for name in self.loss.trained:
@@ -260,7 +258,7 @@ class Trainer:
             found[name] = scaled * problem.scales.unit(name)
         return found
 
-    def _record(self, terms: list[Terms]) -> None:
+    def _record(self, terms: list[Costs]) -> None:
         terms = jax.device_get(terms)
         mean = {name: float(np.mean([own[name] for own in terms])) for name in terms[0]}
         if not np.isfinite(mean["loss"]):
@@ -270,8 +268,6 @@ class Trainer:
             )
         scales, coefficients = self.problem.scales, self._coefficients()
         trained = {name: float(coefficients[name].mean()) for name in self.loss.trained}
-        if "frequency" in trained:
-            trained = {"period": 2 * np.pi / trained["frequency"]}
         self.history.append(
             {
                 "step": self.step,
@@ -279,30 +275,29 @@ class Trainer:
                 "loss": mean["loss"],
                 "misfit": mean["variance"] ** 0.5 * scales.speed,
                 "residual": mean["residual"] ** 0.5 * scales.unit("residual"),
-                **trained,
+                **self.problem.model.reported(trained),
             }
         )
 
 
 def _felt_variance(problem: Problem, variance: float) -> float:
-    """The weights suit 30,000 probes. Fewer average out less of their noise, so count for less."""
-    fewer = max(1, 30_000 / len(problem.probes["x"])) ** 0.5
+    fewer = max(1, problem.plan.noise.averaging_probes / len(problem.probes["x"])) ** 0.5
     return float(fewer * variance / problem.scales.speed**2)
 
 
-def _constants(problem: Problem, network: Network, frequency: float, rank: float) -> Constants:
-    """`rank` runs from 0 to 1 over the replicas."""
-    settings, scales = problem.settings, problem.scales
-    viscosity = (settings.viscosity or 0) / scales.unit("viscosity") or STARTING_VISCOSITY
-    variance = _felt_variance(problem, replicas.stated_variance(problem))
-    # Nobody knows the closure, so the replicas behind error bars differ in their belief in it.
-    prior_weight = 3.0 ** (2 * rank - 1) if settings.uncertainty else 1
+def _constants(
+    problem: Problem, network: Network, first: dict[str, float], rank: float
+) -> Constants:
+    """`first` has coefficients to start from, and `rank` runs from 0 to 1 over the replicas."""
+    settings, scales, plan = problem.settings, problem.scales, problem.plan
+    viscosity = (settings.viscosity or 0) / scales.unit("viscosity")
     values = (
         network.poles,
         scales.stream,
-        viscosity,
-        frequency * scales.time,
-        variance,
-        prior_weight,
+        viscosity or plan.networks.starting_viscosity,
+        (problem.coefficients["frequency"] or first.get("frequency", 0)) * scales.time,
+        _felt_variance(problem, stated_variance(problem)),
+        plan.noise.prior_range ** (2 * rank - 1) if settings.uncertainty else 1,
+        astuple(problem.tuning),
     )
     return Constants(*(np.array(value, np.float32) for value in values))

@@ -6,8 +6,8 @@ import numpy as np
 
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import coordinates, take, typical, velocities
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import coordinates, take, typical, velocities
 from flowmend.errors import InputError
 
 

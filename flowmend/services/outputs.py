@@ -6,7 +6,7 @@ from typing import Any
 import meshio
 import numpy as np
 
-from flowmend.backend.geometry.domain import Wall
+from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters import writers
 from flowmend.converters.meshes import Table, make_mesh

@@ -1,80 +1,66 @@
-"""What the trainer needs from a flow model."""
+"""What training and analysis need from a flow model."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable
+from typing import ClassVar
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
-from flowmend.backend.calculus.flow import Flow, magnitude
+from flowmend.backend.calculus.flow import Flow, magnitude, squared
+from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.physics.regime import Regime
-from flowmend.backend.problem.scales import COMPONENT
-
-
-class Tuning(NamedTuple):
-    """How a model trains best, in scaled units. One rule for all flows."""
-
-    steps: int
-    wavenumber: float
-    momentum_weight: float
-    heaviest_data_weight: float
-    rate: float = 6e-3  # at its peak, for that many steps
-    first_data_weight: float = 100.0
-    leak_weight: float = 0.0  # on the squared divergence; with 0, the flow has none at all
-    leak_gain: float = 1.0  # a smaller one keeps the optimiser's noise out of a plane flow
-    stress_weight: float = 1.0  # of measured stresses, beside the velocity
-    through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
-    near_wall: float = 0.5  # the share of the points that are drawn near walls
-    replicas: int = 2
-    least_widening: float = 5.0  # of their spread, since they share most of their error
-    width: int = 48
-    early: float = 0.4  # the share of the steps in which the flow takes shape
+from flowmend.backend.physics.term import Columns, Number, Stage, Term, sparse_cost
+from flowmend.backend.plan.tunings import Tuning, Tunings
+from flowmend.backend.shapes import Field, Scalars
+from flowmend.backend.tables import Table
 
 
 class Model(ABC):
     name: ClassVar[str]
-    closure: ClassVar[tuple[str, ...]] = ()  # the outputs besides velocity and pressure
-    measured: ClassVar[tuple[str, ...]] = ("u", "v")
     pressure_name: ClassVar[str] = "p"
+    stresses: ClassVar[bool] = False  # it has Reynolds stresses that a probe can measure
     unsteady: ClassVar[bool] = False  # the network takes the time
-    periodic: ClassVar[bool] = False  # it trains a frequency, and has a flow at every phase
+    periodic: ClassVar[bool] = False  # it has a frequency, and a flow at every phase
+
+    # The other residuals of the papers' formulation, in primitive variables
+    constraints: ClassVar[dict[str, Callable[[Flow], Array]]] = {
+        "continuity": lambda flow: flow.velocity.divergence.value
+    }
 
     @abstractmethod
-    def tuning(self, regime: Regime) -> Tuning: ...
+    def tuning(self, tunings: Tunings, regime: Regime) -> Tuning: ...
 
     @abstractmethod
-    def momentum_residual(self, flow: Flow) -> Array: ...
+    def momentum_residual(self, flow: Flow) -> Field: ...
 
-    def constraints(self, flow: Flow) -> dict[str, Array]:
-        """The other residuals of the papers' formulation, in primitive variables."""
-        return {"continuity": flow.velocity.divergence}
+    def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
+        """The outputs besides velocity and pressure."""
+        return ()
 
-    def emphasis(self, flow: Flow, upstream: Array) -> Array | float:
+    def terms(self) -> tuple[Term, ...]:
+        """Its priors, and whatever else it adds to the loss."""
+        return ()
+
+    def emphasis(self, flow: Flow, at: Columns, stage: Stage) -> Number:
         """A factor on the momentum residual in the loss."""
         return 1.0
 
-    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array | float:
-        """A cost at each point that chooses among the flows that the equations allow.
+    def parts(self, flow: Flow) -> tuple[Flow, ...]:
+        """The flow, and any others that ride on it, with an axis before that of the points."""
+        return (flow,)
 
-        `upstream` is 1 ahead of the middle of the first body, and 0 elsewhere.
-        """
-        return 0.0
-
-    def oscillation(self, flow: Flow) -> Flow | None:
-        """The modes that oscillate about `flow`, along an axis before that of the points."""
-        return None
-
-    def fluctuations(self, flow: Flow) -> Array:
+    def fluctuations(self, flow: Flow) -> Field:
         """What vanishes where the flow is steady: at a wall, and at a steady inlet."""
         return jnp.zeros_like(flow.pressure.value)
 
-    def inlet_residual(self, flow: Flow) -> Array:
+    def inlet_residual(self, flow: Flow) -> Field:
         return self.fluctuations(flow)
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         """What a probe can measure."""
-        names = (COMPONENT[axis] for axis in flow.space)
-        return dict(zip(names, flow.velocity.value, strict=True))
+        return flow.components
 
     def seen(self, flow: Flow) -> Flow:
         """The flow at the times of the points, if they have any."""
@@ -86,9 +72,21 @@ class Model(ABC):
             "vorticity": flow.vorticity.value,
             "residual": magnitude(self.momentum_residual(flow)),
         }
-        return fields | ({"divergence": flow.velocity.divergence} if flow.leaks else {})
+        return fields | ({"divergence": flow.velocity.divergence.value} if flow.leaks else {})
+
+    def levelled(self, fields: Table, at_origin: Callable[[], Table], phase: np.ndarray) -> Table:
+        """With any level that neither the equations nor the taps fix set to 0 at the origin."""
+        return fields
+
+    def reported(self, coefficients: dict[str, float]) -> dict[str, float]:
+        """Trained coefficients, as users know them."""
+        return coefficients
 
 
-def sparse_cost(square: Array, scale: Array | float) -> Array:
-    """Like `square` up to `scale` and nearly flat beyond, so that the data can overrule it."""
-    return scale * jnp.log1p(square / scale)
+def components(name: str, vector: Array, flow: Flow) -> dict[str, Array]:
+    return {f"{name}_{axis}": vector[i] for i, axis in enumerate(flow.kinematics.moving)}
+
+
+def sparse_vorticity(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """It fills only a part of a laminar flow."""
+    return sparse_cost(squared(flow.vorticity.value), stage.plan.costs.vorticity)

@@ -1,6 +1,7 @@
 """The mean flow, closed by an unknown forcing f = -∇·<u'u'>.
 
 Velocity cannot tell pressure from the potential part of f, so the model's pressure is p - φ.
+Any velocity meets the equations with some f, and the priors choose among them.
 """
 
 import jax.numpy as jnp
@@ -8,69 +9,71 @@ from jax import Array
 
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
-from flowmend.backend.physics.models.base import Model, Tuning, sparse_cost
+from flowmend.backend.calculus.kinematics import Kinematics
+from flowmend.backend.physics.models.base import Model, components, sparse_vorticity
 from flowmend.backend.physics.regime import Regime
+from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
+from flowmend.backend.plan.tunings import Tuning, Tunings
+from flowmend.backend.shapes import Field, Scalars
 
 
-def forcing(flow: Flow) -> Jet:
-    return Jet.vector([flow.outputs[f"f_{axis}"] for axis in flow.space])
+def calm_upstream(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Fluctuations are made by the body, and carried downstream."""
+    return at["upstream"] * squared(flow.vector("f").value)
 
 
-def ripple_cost(flow: Flow, f: Jet) -> Array:
+def sparse_forcing(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    return sparse_cost(squared(flow.vector("f").value), stage.plan.costs.forcing)
+
+
+def sparse_curl(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    return sparse_cost(flow.steady_vorticity**2, stage.plan.costs.curl)
+
+
+def ripples(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    return ripple_cost(flow, flow.vector("f"), stage)
+
+
+def ripple_cost(flow: Flow, f: Jet, stage: Stage) -> Scalars:
     """Dense probes can be fitted with ripples too faint for the momentum, but not for its curl."""
-    curl_f = flow.steady_vorticity
     # The cost flattens, or the few points at a sharp nose would drown all the others.
-    return 0.1 * sparse_cost(squared(curl_f - f.curl.value), 1.0) + 0.03 * sparse_cost(
-        curl_f**2, 1.0
-    )
+    return sparse_cost(squared(flow.steady_vorticity - f.curl.value), stage.plan.costs.curl)
 
 
 class Forcing(Model):
     name = "forcing"
-    closure = ("f_x", "f_y")
     pressure_name = "p_modified"
+    constraints = Model.constraints | {"solenoidal": lambda flow: flow.vector("f").divergence.value}
 
-    def tuning(self, regime: Regime) -> Tuning:
-        return Tuning(
-            steps=18_000 if regime.dense else 6_000,
-            wavenumber=2.0 if regime.dense else 1.0,
-            momentum_weight=1.0 if regime.dense else 3.0,
-            heaviest_data_weight=30_000.0 if regime.dense else 300.0,
-        )
+    def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        sparse = tunings.duct_forcing if regime.walls and not regime.bodies else tunings.forcing
+        return sparse.towards(tunings.dense_forcing, regime.dense)
 
-    def momentum_residual(self, flow: Flow) -> Array:
+    def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
+        return kinematics.vector_outputs("f")
+
+    def momentum_residual(self, flow: Flow) -> Field:
         """(u·∇)u + ∇(p - φ) - ν∇²u - f"""
-        return flow.steady_momentum - forcing(flow).value
+        return flow.steady_momentum - flow.vector("f").value
 
-    def constraints(self, flow: Flow) -> dict[str, Array]:
-        return super().constraints(flow) | {"solenoidal": forcing(flow).divergence}
+    def terms(self) -> tuple[Term, ...]:
+        priors = calm_upstream, sparse_vorticity, sparse_forcing, ripples, sparse_curl
+        return tuple(map(Prior, priors))
 
-    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:
-        # Any velocity meets the equations with some f. Fluctuations are made by the body and
-        # carried downstream, and they and the vorticity fill only a part of the flow.
-        f = forcing(flow)
-        calm_upstream = upstream * squared(f.value)
-        if regime.dense:
-            return calm_upstream + ripple_cost(flow, f)
-        if regime.walls and not regime.bodies:
-            # Between walls vorticity is everywhere, and with no body to shed, little fluctuates.
-            return sparse_cost(squared(f.value), 0.1)
-        return 3 * calm_upstream + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01)
+    def fluctuations(self, flow: Flow) -> Field:
+        return flow.vector("f").value
 
-    def fluctuations(self, flow: Flow) -> Array:
-        return forcing(flow).value
-
-    def inlet_residual(self, flow: Flow) -> Array:
-        return jnp.vstack([forcing(flow).value, forcing(flow).curl.value])
+    def inlet_residual(self, flow: Flow) -> Field:
+        return jnp.vstack([flow.vector("f").value, flow.vector("f").curl.value])
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        f = dict(zip(self.closure, forcing(flow).value, strict=True))
-        curl_f = forcing(flow).curl.value if flow.primitive else self.curl_of_forcing(flow)
-        return super().fields(flow) | f | {"curl_f": curl_f}
+        f = flow.vector("f")
+        curl_f = self.curl_of_forcing(flow) if flow.kinematics.conserves_mass else f.curl.value
+        return super().fields(flow) | components("f", f.value, flow) | {"curl_f": curl_f}
 
-    def curl_of_forcing(self, flow: Flow) -> Array:
+    def curl_of_forcing(self, flow: Flow) -> Scalars:
         """The stream function follows the data more closely than the forcing outputs do, but in a
         thin layer its fourth derivatives run wild. Where the two differ much, the outputs count."""
-        smooth = forcing(flow).curl.value
+        smooth = flow.vector("f").curl.value
         detail = flow.steady_vorticity - smooth
         return smooth + detail / (1 + detail**2)

@@ -3,7 +3,8 @@
 The harmonics give the Reynolds stresses, so the mean equations are closed and the pressure is true.
 """
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax.numpy as jnp
@@ -12,9 +13,14 @@ from jax import Array
 
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
-from flowmend.backend.physics.models.base import Model, Tuning, sparse_cost
-from flowmend.backend.physics.models.stresses import COMPONENTS
+from flowmend.backend.calculus.kinematics import Kinematics
+from flowmend.backend.physics.models.base import Model, sparse_vorticity
+from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
+from flowmend.backend.physics.term import Columns, Number, Prior, Stage, Term
+from flowmend.backend.plan.tunings import Tuning, Tunings
+from flowmend.backend.shapes import Field, Scalars
+from flowmend.backend.tables import Table
 
 HARMONICS = 4  # with three, the errors on a cylinder double
 MODES = tuple(f"{part}{k}" for k in range(1, HARMONICS + 1) for part in ("cos", "sin"))
@@ -55,30 +61,45 @@ def at_phase(flow: Flow, phase: Array | np.ndarray) -> Flow:
     return replace(flow, outputs={name: field(name) for name in ("psi", "p")})
 
 
+def small_modes(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Mean values do not show an oscillation that is free of vorticity."""
+    return squared(modes(flow).velocity.value)
+
+
+@dataclass(frozen=True)
+class Seed(Term):
+    """Draws the first harmonic to a guess while the flow takes shape."""
+
+    points = "interior"
+
+    def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
+        return squared(modes(flow).outputs["psi"].value[:2] - at["guess"].T)
+
+    def weight(self, stage: Stage) -> Number:
+        return stage.plan.shedding.weight * stage.early
+
+
 class Harmonic(Model):
     name = "harmonic"
-    closure = tuple(f"{name}_modes:{mode}" for name in ("psi", "p") for mode in MODES)
-    measured = ("u", "v", *COMPONENTS)
+    stresses = True
     periodic = True
 
-    def tuning(self, regime: Regime) -> Tuning:
-        return Tuning(
-            steps=12_000,
-            wavenumber=1.5,
-            momentum_weight=1.0,
-            heaviest_data_weight=10.0,
-            near_wall=0.3,
-            width=56,  # wider, XLA would share out each product, and replicas fight for the cores
-            early=0.2,
-            least_widening=3.0,
-        )
+    def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        tuning = tunings.harmonic  # between walls, vorticity is everywhere
+        return tuning if regime.free_stream else replace(tuning, sparse_vorticity=0.0)
 
-    def momentum_residual(self, flow: Flow) -> Array:
+    def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
+        return tuple(f"{name}_modes:{mode}" for name in ("psi", "p") for mode in MODES)
+
+    def terms(self) -> tuple[Term, ...]:
+        return Prior(small_modes), Prior(sparse_vorticity), Seed()
+
+    def momentum_residual(self, flow: Flow) -> Field:
         """The unsteady equation's mean and modes. Their squares add up to its mean square."""
         basis = jnp.vstack([jnp.ones(len(PHASES)), np.sqrt(2, dtype=np.float32) * waves(PHASES)])
         return (basis / len(PHASES)) @ at_phase(flow, PHASES[:, None]).momentum
 
-    def emphasis(self, flow: Flow, upstream: Array) -> Array:
+    def emphasis(self, flow: Flow, at: Columns, stage: Stage) -> Array:
         """The modes' residuals count for less the faster their vorticity changes.
 
         Otherwise a weaker, slower wake would have the smaller loss, and training would drift there.
@@ -86,38 +107,43 @@ class Harmonic(Model):
         """
         first = jnp.sqrt(squared(modes(flow).vorticity.value[:2]) + 1e-6)
         # A mean of squares could be raised cheaply, by a spurious spot of strong vorticity.
-        relative = (0.6 / (flow.frequency * jnp.mean((1 - upstream) * first) + 0.03)) ** 0.6
+        rate, plan = flow.frequency * jnp.mean((1 - at["upstream"]) * first), stage.plan.shedding
+        relative = (plan.usual_rate / (rate + plan.least_rate)) ** plan.relative_power
         return jnp.where(jnp.arange(1 + len(MODES))[:, None] > 0, relative, 1)
 
-    def prior(self, flow: Flow, upstream: Array, regime: Regime) -> Array:
-        # Mean values do not show an oscillation that is free of vorticity, so keep those small.
-        calm = 1e-4 * squared(modes(flow).velocity.value)
-        return calm + 0.01 * sparse_cost(squared(flow.vorticity.value), 0.01) * regime.free_stream
+    def parts(self, flow: Flow) -> tuple[Flow, ...]:
+        return flow, modes(flow)
 
-    def oscillation(self, flow: Flow) -> Flow:
-        return modes(flow)
-
-    def inlet_residual(self, flow: Flow) -> Array:
+    def inlet_residual(self, flow: Flow) -> Field:
         return modes(flow).velocity.value
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         u = modes(flow).velocity.value
-        stresses = {name: (u[i] * u[j]).sum(0) / 2 for name, (i, j) in COMPONENTS.items()}
-        return super().quantities(flow) | stresses
+        return super().quantities(flow) | entries((u[:, None] * u).sum(2) / 2, flow)
 
     def seen(self, flow: Flow) -> Flow:
-        return flow if flow.phase is None else at_phase(flow, flow.phase)
+        return flow if flow.time is None else at_phase(flow, flow.frequency * flow.time)
 
     def fields(self, flow: Flow) -> dict[str, Array]:
         fields = super().fields(flow) | {"curl_f": flow.steady_vorticity}
-        shapes = super().quantities(modes(flow)) | {"p": modes(flow).pressure.value}
-        if flow.phase is not None:
+        shapes = modes(flow).components | {"p": modes(flow).pressure.value}
+        if flow.time is not None:
             now = self.seen(flow)
             fields |= {f"{name}_mean": fields[name] for name in shapes}
-            fields |= super().quantities(now)
-            fields |= {"p": now.pressure.value, "vorticity": now.vorticity.value}
+            fields |= now.components | {"p": now.pressure.value, "vorticity": now.vorticity.value}
         return fields | {
             f"{name}_{mode}": shape[i]
             for i, mode in enumerate(MODES)
             for name, shape in shapes.items()
         }
+
+    def levelled(self, fields: Table, at_origin: Callable[[], Table], phase: np.ndarray) -> Table:
+        """The pressure's origin holds at every phase."""
+        levels = {name: at_origin()[name][0] for name in (f"p_{mode}" for mode in MODES)}
+        fields = fields | {name: fields[name] - level for name, level in levels.items()}
+        if "p_mean" in fields:
+            fields["p"] = fields["p"] - list(levels.values()) @ waves(phase, xp=np)
+        return fields
+
+    def reported(self, coefficients: dict[str, float]) -> dict[str, float]:
+        return {"period": 2 * np.pi / coefficients["frequency"]} if coefficients else {}

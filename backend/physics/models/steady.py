@@ -1,24 +1,26 @@
-"""What the harmonic model comes to if nothing oscillates."""
+"""A steady laminar flow. Nothing fluctuates, so the equations are closed and the pressure true."""
 
 import jax.numpy as jnp
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
-from flowmend.backend.physics.models.base import Model, Tuning
-from flowmend.backend.physics.models.stresses import COMPONENTS
+from flowmend.backend.physics.models.base import Model
+from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
+from flowmend.backend.plan.tunings import Tuning, Tunings
+from flowmend.backend.shapes import Field
 
 
 class Steady(Model):
     name = "steady"
-    measured = ("u", "v", *COMPONENTS)
+    stresses = True
 
-    def tuning(self, regime: Regime) -> Tuning:
-        return Tuning(steps=4_000, wavenumber=1.5, momentum_weight=1.0, heaviest_data_weight=10.0)
+    def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        return tunings.steady
 
-    def momentum_residual(self, flow: Flow) -> Array:
+    def momentum_residual(self, flow: Flow) -> Field:
         return flow.steady_momentum
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
-        stresses = dict.fromkeys(COMPONENTS, jnp.zeros_like(flow.pressure.value))
-        return super().quantities(flow) | stresses
+        none = jnp.zeros((len(flow.space), len(flow.space), len(flow.points)))
+        return super().quantities(flow) | entries(none, flow)

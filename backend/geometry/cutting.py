@@ -1,135 +1,25 @@
-"""Where the fluid is: a box, cut by walls. Everything here is in the user's units."""
+"""Cut a box along outlines, into the fluid and the walls that it wets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import shapely
 
+from flowmend.backend.geometry.boxes import TOLERANCE, describe, extent, size
+from flowmend.backend.geometry.polygons import Polygons
+from flowmend.backend.geometry.wall import Wall
+from flowmend.backend.plan.posing import Cutting
+from flowmend.backend.shapes import Bounds, Cloud
 from flowmend.errors import InputError
 
-TOLERANCE = 1e-5  # of the domain's size: a point this near a wall or a bound is in the flow
-NEAR_WALL = 2e-3  # of the domain's size: what rounding does to the position of a pressure tap
-SMALLEST_WALL = 1 / 200  # of the domain's size; anything smaller is in other units
-LEAST_WRAP = 2 * np.pi / 3  # how far the fluid turns round a body that the bounds clip
 
-
-def describe(bounds: np.ndarray) -> str:
-    return ", ".join(
-        f"{axis} from {low:.4g} to {high:.4g}"
-        for axis, (low, high) in zip("xyz", bounds, strict=False)
-    )
-
-
-def extent(points: np.ndarray) -> np.ndarray:
-    """One row of lowest and highest value per axis."""
-    return np.column_stack([points.min(0), points.max(0)])
-
-
-def size(bounds: np.ndarray) -> float:
-    return float(np.ptp(bounds, axis=1).max())
-
-
-@dataclass(frozen=True)
-class Wall:
-    """Wetted wall, with the fluid on its left. A closed one repeats its first point."""
-
-    points: np.ndarray
-    body: int
-    slip: bool = False
-    speed: float = 0.0  # in the order of the points
-    whole: np.ndarray | None = None  # the outline of the body, if the bounds clip it
-
-    @property
-    def closed(self) -> bool:
-        return bool((self.points[0] == self.points[-1]).all())
-
-    @property
-    def of_body(self) -> bool:
-        """Whether it has solid inside and fluid all round, in the bounds or beyond them."""
-        return self.whole is not None or self.closed and not shapely.LinearRing(self.points).is_ccw
-
-    @cached_property
-    def arc(self) -> np.ndarray:
-        return np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
-
-    @property
-    def centroid(self) -> np.ndarray:
-        shape = shapely.Polygon(self.points) if self.closed else shapely.LineString(self.points)
-        return np.asarray(shapely.get_coordinates(shape.centroid)[0])
-
-    def at(self, arc: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The points at these distances along the wall, and their normals into the fluid."""
-        segment = np.searchsorted(self.arc[1:-1], arc)
-        tangent = (np.diff(self.points, axis=0) / np.diff(self.arc)[:, None])[segment]
-        points = self.points[segment] + (arc - self.arc[segment])[:, None] * tangent
-        return points, tangent[:, ::-1] * [-1, 1]
-
-
-@dataclass(frozen=True)
-class Domain:
-    bounds: np.ndarray
-    fluid: shapely.Geometry
-    walls: tuple[Wall, ...]
-
-    @cached_property
-    def _padded(self) -> shapely.Geometry:
-        padded = self.fluid.buffer(TOLERANCE * size(self.bounds), join_style="mitre")
-        shapely.prepare(padded)
-        return padded
-
-    @property
-    def bodies(self) -> list[Wall]:
-        """Their whole outlines, which may reach beyond the bounds."""
-        found = {wall.body: wall for wall in self.walls if wall.of_body}
-        return [w if w.whole is None else Wall(w.whole, w.body) for w in found.values()]
-
-    @property
-    def frame(self) -> Wall:
-        """The bounds as a line, with the domain on its left."""
-        return Wall(shapely.get_coordinates(shapely.box(*self.bounds.T.ravel(), ccw=True)), -1)
-
-    def along_walls(self, fractions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Points, normals and walls' indices at these fractions of the walls' whole length."""
-        starts = np.r_[0, np.cumsum([wall.arc[-1] for wall in self.walls])]
-        arc = fractions * starts[-1]
-        owner = np.searchsorted(starts[1:-1], arc)
-        points, normals = np.empty((2, len(arc), len(self.bounds)))
-        for i, wall in enumerate(self.walls):
-            points[owner == i], normals[owner == i] = wall.at(arc[owner == i] - starts[i])
-        return points, normals, owner
-
-    def far_upstream(self, heading: np.ndarray, length: float) -> np.ndarray:
-        """A point near the inflow, as far from the walls as the inflow allows."""
-        inner = self.fluid.buffer(-0.1 * length, join_style="mitre")
-        outline = (self.fluid if inner.is_empty else inner).boundary
-        points = shapely.get_coordinates(outline.segmentize(length / 10))
-        points = points[points @ heading <= (points @ heading).min() + 0.1 * length]
-        if self.walls:
-            walls = shapely.MultiLineString([wall.points for wall in self.walls])
-            return np.asarray(points[shapely.distance(shapely.points(points), walls).argmax()])
-        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
-
-    def contains(self, points: np.ndarray) -> np.ndarray:
-        return np.asarray(shapely.contains_xy(self._padded, points[:, 0], points[:, 1]))
-
-    def snap(self, points: np.ndarray, within: float = NEAR_WALL) -> tuple[np.ndarray, np.ndarray]:
-        """Move points that are all but on a wall onto it, and say which those were."""
-        if not self.walls:
-            return points, np.zeros(len(points), bool)
-        walls = shapely.MultiLineString([wall.points for wall in self.walls])
-        paths = shapely.shortest_line(shapely.points(points), walls)
-        near = shapely.length(paths) <= within * size(self.bounds)
-        return np.where(near[:, None], shapely.get_coordinates(paths)[1::2], points), near
-
-
-def build_domain(
-    bounds: np.ndarray,
+def cut(
+    bounds: Bounds,
     outlines: Sequence[np.ndarray],
-    probes: np.ndarray,
-    conditions: Sequence[float | None] = (),
-) -> Domain:
+    probes: Cloud,
+    conditions: Sequence[float | None],
+    plan: Cutting,
+) -> Polygons:
     """Cut the box along the outlines, and keep the side of each that holds the probes.
 
     `conditions` has each outline's speed, or None if the fluid slips along it.
@@ -142,10 +32,10 @@ def build_domain(
     speeds = conditions or [0.0] * len(outlines)
     box = shapely.box(*bounds.T.ravel())
     if not outlines:
-        return Domain(bounds, box, ())
+        return Polygons(bounds, (), box)
     tolerance = TOLERANCE * size(bounds)
     lines = [_line(outline, number, tolerance) for number, outline in enumerate(outlines)]
-    _check_units(lines, box, bounds)
+    _check_units(lines, box, bounds, plan)
     barriers = [_barrier(line, lines, box, tolerance) for line in lines]
     edges = shapely.union_all([box.boundary, *barriers])
     faces = [
@@ -154,24 +44,28 @@ def build_domain(
         if box.contains(face.point_on_surface())
     ]
     fluid = _fluid_side(faces, probes, tolerance)
-    _check_thin_walls(lines, barriers, box.difference(fluid), probes)
+    _check_thin_walls(lines, barriers, box.difference(fluid), probes, plan)
     walls = []
     for body, (line, speed) in enumerate(zip(lines, speeds, strict=True)):
         stretches = _wetted(line, fluid, tolerance)
-        whole = _clipped_body(line, stretches, box.buffer(tolerance))
+        whole = _clipped_body(line, stretches, box.buffer(tolerance), plan)
         walls += [
             Wall(stretch, body, speed is None, (speed or 0.0) * _sense(line, stretch), whole)
             for stretch in stretches
         ]
-    return Domain(bounds, fluid, tuple(walls))
+    return Polygons(bounds, tuple(walls), fluid)
 
 
 def _clipped_body(
-    line: shapely.LineString, stretches: list[np.ndarray], box: shapely.Polygon
+    line: shapely.LineString, stretches: list[np.ndarray], box: shapely.Polygon, plan: Cutting
 ) -> np.ndarray | None:
     """The outline, clockwise. A floor or a step may be drawn closed too, but is not wrapped."""
     headings = (np.unwrap(np.arctan2(*np.diff(own, axis=0).T[::-1])) for own in stretches)
-    if not line.is_closed or box.covers(line) or sum(h[0] - h[-1] for h in headings) < LEAST_WRAP:
+    if (
+        not line.is_closed
+        or box.covers(line)
+        or sum(h[0] - h[-1] for h in headings) < plan.least_wrap
+    ):
         return None
     return np.asarray(shapely.get_coordinates(line.reverse() if shapely.is_ccw(line) else line))
 
@@ -221,13 +115,15 @@ def _line(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineStr
     return line
 
 
-def _check_units(lines: list[shapely.LineString], box: shapely.Polygon, bounds: np.ndarray) -> None:
+def _check_units(
+    lines: list[shapely.LineString], box: shapely.Polygon, bounds: Bounds, plan: Cutting
+) -> None:
     span = extent(shapely.get_coordinates(lines))
     found = f"The walls span {describe(span)}, the domain {describe(bounds)}"
     remedy = "Give walls, bounds and probes in the same units and with the same origin"
     if shapely.distance(lines, box).min() > TOLERANCE * size(bounds):
         raise InputError(f"{found}: no wall is inside the domain. {remedy}.")
-    if size(span) < SMALLEST_WALL * size(bounds):
+    if size(span) < plan.smallest_wall * size(bounds):
         raise InputError(
             f"{found}: the walls are too small to resolve. {remedy}, "
             "or set the bounds closer to the body."
@@ -277,14 +173,15 @@ def _check_thin_walls(
     lines: list[shapely.LineString],
     barriers: list[shapely.LineString],
     solid: shapely.Geometry,
-    probes: np.ndarray,
+    probes: Cloud,
+    plan: Cutting,
 ) -> None:
     for number, (line, barrier) in enumerate(zip(lines, barriers, strict=True)):
         behind = [part for part in shapely.get_parts(solid) if part.intersects(line)]
         cut_off = sum(shapely.contains_xy(part, *probes.T).sum() for part in behind)
         if (
             not barrier.is_closed
-            and cut_off > 0.02 * len(probes)
+            and cut_off > plan.most_cut_off * len(probes)
             and barrier.length > 1.01 * line.length
         ):
             raise InputError(

@@ -1,0 +1,27 @@
+"""Boxes, as one row of lowest and highest value per axis."""
+
+import numpy as np
+
+from flowmend.backend.shapes import Bounds, Cloud, Mask, Points
+
+TOLERANCE = 1e-5  # of the domain's size: a point this near a wall or a bound is in the flow
+
+
+def describe(bounds: Bounds) -> str:
+    return ", ".join(
+        f"{axis} from {low:.4g} to {high:.4g}"
+        for axis, (low, high) in zip("xyz", bounds, strict=False)
+    )
+
+
+def extent(points: Cloud) -> Bounds:
+    return np.column_stack([points.min(0), points.max(0)])
+
+
+def size(bounds: Bounds) -> float:
+    return float(np.ptp(bounds, axis=1).max())
+
+
+def within(bounds: Bounds, points: Points) -> Mask:
+    places, slack = points[:, : len(bounds)], TOLERANCE * size(bounds)
+    return np.asarray(((places > bounds[:, 0] - slack) & (places < bounds[:, 1] + slack)).all(1))

@@ -1,0 +1,107 @@
+"""A box in a plane, cut by walls that keep their places."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.errors import ShapelyError
+
+from flowmend.backend.geometry.boxes import TOLERANCE, size
+from flowmend.backend.geometry.corners import Corner, corners_along
+from flowmend.backend.geometry.region import Region, WallPoints
+from flowmend.backend.geometry.wall import Wall, leftward
+from flowmend.backend.plan.posing import Corners
+from flowmend.backend.shapes import Bounds, Cloud, Mask, Point, Points, Values
+from flowmend.backend.tables import Table
+
+
+@dataclass(frozen=True)
+class Polygons(Region):
+    name = "polygons"
+    fluid: shapely.Geometry
+
+    @property
+    def measure(self) -> float:
+        return float(self.fluid.area)
+
+    @property
+    def span(self) -> Bounds:
+        return np.reshape(self.fluid.bounds, (2, -1)).T
+
+    def contains(self, points: Points) -> Mask:
+        return np.asarray(shapely.contains_xy(self._padded_fluid, points[:, 0], points[:, 1]))
+
+    def on_walls(self, fractions: Values, times: Values | None = None) -> WallPoints:
+        starts = np.r_[0, np.cumsum([wall.arc[-1] for wall in self.walls])]
+        arc = fractions * starts[-1]
+        owner = np.searchsorted(starts[1:-1], arc)
+        points, normals = np.empty((2, len(arc), 2))
+        velocity = np.zeros((len(arc), 3))
+        for i, wall in enumerate(self.walls):
+            own = owner == i
+            points[own], normals[own] = wall.at(arc[own] - starts[i])
+            velocity[own, :2] = -wall.speed * leftward(normals[own])
+        return WallPoints(points, normals, velocity, owner)
+
+    def on_bounds(self, fractions: Values) -> tuple[Points, Points]:
+        frame = Wall(shapely.get_coordinates(shapely.box(*self.bounds.T.ravel(), ccw=True)), -1)
+        return frame.at(fractions * frame.arc[-1])
+
+    def nearest_wall(self, points: Points) -> tuple[Points, Values]:
+        if not self.walls:
+            return points[:, :2], np.full(len(points), np.inf)
+        walls = shapely.MultiLineString([wall.points for wall in self.walls])
+        paths = shapely.shortest_line(shapely.points(points[:, :2]), walls)
+        return shapely.get_coordinates(paths)[1::2], shapely.length(paths)
+
+    def corners(self, length: float, plan: Corners) -> list[Corner]:
+        found = (own for wall in self.walls for own in corners_along(wall, length, plan))
+        return [
+            own._replace(clearance=shapely.Point(own.pole).distance(self.fluid) / length)
+            for own in sorted(found, key=lambda corner: -corner.turn)
+        ]
+
+    def far_upstream(self, heading: Point, clearance: float) -> Point:
+        inner = self.fluid.buffer(-clearance, join_style="mitre")
+        outline = (self.fluid if inner.is_empty else inner).boundary
+        points = shapely.get_coordinates(outline.segmentize(clearance))
+        points = points[points @ heading <= (points @ heading).min() + clearance]
+        if self.walls:
+            return np.asarray(points[self.nearest_wall(points)[1].argmax()])
+        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+
+    def hull(self, points: Cloud) -> Callable[[Any], Any]:
+        hull = self._padded(shapely.linestrings(points).convex_hull)
+        return lambda others: shapely.intersects_xy(hull, others[:, 0], others[:, 1])
+
+    def pack(self) -> tuple[dict[str, Any], Table]:
+        details = [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in self.walls]
+        arrays = {"bounds": self.bounds}
+        for i, wall in enumerate(self.walls):
+            arrays[f"walls.{i}"] = wall.points
+            arrays |= {} if wall.whole is None else {f"wholes.{i}": wall.whole}
+        return {"walls": details, "fluid": self.fluid.wkb_hex}, arrays
+
+    @classmethod
+    def unpack(cls, description: dict[str, Any], arrays: Table) -> Region:
+        walls = tuple(
+            Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
+            for i, details in enumerate(description["walls"])
+        )
+        try:
+            return cls(arrays["bounds"], walls, shapely.from_wkb(description["fluid"]))
+        except ShapelyError as error:
+            raise ValueError(str(error)) from error
+
+    @cached_property
+    def _padded_fluid(self) -> shapely.Geometry:
+        return self._padded(self.fluid)
+
+    def _padded(self, shape: shapely.Geometry) -> shapely.Geometry:
+        """With a margin for rounding."""
+        padded = shape.buffer(TOLERANCE * size(self.bounds), join_style="mitre")
+        shapely.prepare(padded)
+        return padded

@@ -1,0 +1,15 @@
+"""One component of the velocity."""
+
+from dataclasses import dataclass
+
+from flowmend.backend.calculus.kinematics import Kinematics
+from flowmend.backend.physics.measurements.base import Measurement
+from flowmend.backend.physics.models import Model
+
+
+@dataclass(frozen=True)
+class Component(Measurement):
+    of_velocity = True
+
+    def serves(self, model: Model, kinematics: Kinematics) -> bool:
+        return "uvw".index(self.name) < len(kinematics.moving)

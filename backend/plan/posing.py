@@ -1,0 +1,76 @@
+"""The numbers that turn probes and walls into a problem."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """Lengths are of the domain's size."""
+
+    smallest_wall: float = 1 / 200  # anything smaller is in other units
+    speck: float = 1 / 500  # one wall among others that is too small to resolve
+    least_wrap: float = 2.0944  # radians that the fluid turns round a body that the bounds clip
+    most_cut_off: float = 0.02  # of the probes, behind a wall that ends in the flow
+    beside: float = 0.25  # of the probes' extent: default bounds reach a wall this near
+    cropped: float = 5.0  # a wall further off was not merely cropped by the bounds
+    near_wall: float = 2e-3  # what rounding does to the position of a tap
+    off_wall: float = 1e-2  # the most that a tap is moved,
+    off_small_wall: float = 2e-2  # or this share of the walls' size
+    origin_clearance: float = 0.1  # of the length scale, between the pressure's origin and walls
+
+
+@dataclass(frozen=True)
+class Corners:
+    step: float = 0.01
+    reach: float = 0.08
+    least_turn: float = 0.7  # radians, within the reach on either side
+    depths: tuple[float, float] = (0.05, 0.15)  # of a pole in the solid
+    least_radius: float = 0.02
+    sharp: float = 0.075  # a radius; that of a right angle comes out as 0.06
+    singular: float = 0.15  # the equations fade out over this distance from a sharp corner
+    most: int = 8
+
+
+@dataclass(frozen=True)
+class Scaling:
+    window_lengths: float = 3.5  # along the mean side of a domain without bodies
+    wall_speed_share: float = 0.5  # a lid drives a cavity far faster than most of its fluid moves
+    least_stream: float = 0.5  # of a flow that runs one way
+    absurd: float = 5.0  # times the fastest flow that neighbouring probes bear out
+    placeholder: float = 500.0  # times the usual velocity
+    fewest_probes: int = 4
+
+
+@dataclass(frozen=True)
+class Regimes:
+    """Between the two ends of each pair, one regime passes gradually into the other."""
+
+    dense_spacings: tuple[float, float] = (0.12, 0.12)
+    turbulent_reynolds: tuple[float, float] = (1000.0, 1000.0)
+    sublayer: float = 5.0  # wall units
+    friction_law: tuple[float, float] = (0.013, -1 / 7)  # Cf/2 as a factor and a power of Re
+    resolved_share: float = 0.9  # of a turbulent wall, with a probe in its sublayer
+
+
+@dataclass(frozen=True)
+class Windows:
+    """In the time scale."""
+
+    longest: float = 14.0  # about three periods of shedding
+    overlap: float = 2.0
+    fewest_samples: int = 50
+    longest_untapped: float = 1.0
+
+
+@dataclass(frozen=True)
+class Screening:
+    fitted: int = 150  # probes to which the Gaussian process is fitted
+    few: int = 600  # up to this many, a network could pass through a wild one, so all are screened
+    fewest: int = 12
+    lengths: tuple[float, ...] = (0.06, 0.15, 0.4)  # of the probes' extent
+    leaks: tuple[float, ...] = (0.0, 0.003, 0.03, 0.2, 0.5)  # shares of the variance
+    surprise: float = 4.0  # deviations
+    least_miss: float = 0.6
+    most_suspects: float = 0.1  # of the probes
+    decisive: float = 8.0  # a gain in the logarithm of the likelihood
+    least_leak: float = 0.05  # that a slip would explain

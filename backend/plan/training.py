@@ -1,0 +1,103 @@
+"""The numbers of training that all models share."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Networks:
+    layers: int = 5
+    time_wavenumber: float = 0.6  # over that in space
+    starting_viscosity: float = 0.01
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """Points per step, and where they lie."""
+
+    interior: int = 128
+    probes: int = 256
+    few_probes: int = 64  # if there are no more than that
+    wall: int = 64
+    taps: int = 64
+    inlet: int = 16
+    gpu_batches: int = 8  # over those of a CPU
+    pool: int = 2**17  # points that are drawn once, and read round and round
+    wall_layer: float = 0.15  # the mean distance of the points drawn near walls
+    oncoming_layer: tuple[float, float] = (3.0, 0.1)  # a body's, over √Re, and its least
+    usual_reynolds: float = 100.0  # while the viscosity is unknown
+    entering: float = 0.5  # the least cosine between the flow and the bounds' normal at an inlet
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Shares are of the steps."""
+
+    quick: float = 0.25  # of the standard's work
+    best: float = 4.0
+    fewest_steps: int = 1000  # rather than train for less, do without further replicas
+    most_replicas: int = 8
+    gpu_steps: float = 0.5  # over those of a CPU
+    warm_up: int = 100  # steps
+    decay: float = 0.7
+    rate_range: float = 2.0  # the most that the number of steps changes the peak rate by
+    held: float = 0.25  # before coefficients move: a shapeless flow drives the viscosity to zero
+    checked: float = 0.5  # after which scarce probes are checked, and then all trained on
+    converged_misfit: float = 5e-4
+    converged_residual: float = 1.5e-3
+    hurry: int = 4  # how much faster the schedule then runs
+    soap_momentum: float = 0.98
+    soap_memory: float = 0.99
+    soap_period: int = 20  # steps between new bases
+
+
+@dataclass(frozen=True)
+class Noise:
+    weight_times_variance: float = 0.1
+    first_variance: float = 0.1
+    memory: float = 0.98  # of the running variance, per step
+    wild: float = 5.0  # deviations of the noise, beyond which a misfit is discounted
+    least_wild: float = 0.05
+    first_wild: float = 2.0
+    least: float = 0.008  # a half-trained network misses clean probes by as much
+    averaging_probes: float = 30_000.0  # fewer average out less of their noise, so count for less
+    plenty: int = 2500  # probes, of which a fold can be spared for good
+    disturbance: float = 0.25  # of the noise: the replicas' spread is widened afterwards
+    prior_range: float = 3.0  # the replicas behind error bars differ in their belief in the priors
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Mostly the squares beyond which a cost flattens, so that the data can overrule it."""
+
+    large_residual: float = 0.1  # not squared
+    leak: float = 3e-3  # weighted
+    vorticity: float = 0.01
+    oncoming: float = 0.1
+    first_oncoming: float = 100.0  # times that
+    forcing: float = 0.1
+    correction: float = 0.01
+    curl: float = 1.0
+    stress_curvature: float = 3.0
+    wall: float = 4.0  # times a wild probe's
+    wall_weight: float = 0.3  # over the data's
+    least_wall_weight: float = 10.0
+    first_grip: float = 1e-3
+
+
+@dataclass(frozen=True)
+class Shedding:
+    """The vortex street that the harmonic model starts from, in body widths and stream speeds."""
+
+    # Strouhal number and strength of each start. Bluff bodies shed at 0.12 to 0.25.
+    starts: tuple[tuple[float, float], ...] = ((0.18, 0.3), (0.13, 0.45), (0.24, 0.3))
+    drift: float = 0.7  # the vortices' speed
+    formation: float = 0.8  # where the street begins behind the body,
+    onset: float = 0.5  # and over what distance
+    half_width: float = 0.9
+    deficit_widths: float = 3.0  # an unseen body's width, in deviations of its wake's deficit,
+    distance: float = 2.0  # and how far it lies ahead of the probes
+    weight: float = 3.0  # of the guess, at first
+    # The modes' residuals count by (usual / (their vorticity's rate + least)) ** power.
+    usual_rate: float = 0.6
+    least_rate: float = 0.03
+    relative_power: float = 0.6

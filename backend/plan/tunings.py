@@ -1,0 +1,160 @@
+"""How each model trains best in each regime."""
+
+from dataclasses import dataclass, fields, replace
+
+
+@dataclass(frozen=True)
+class Tuning:
+    steps: int
+    wavenumber: float
+    momentum_weight: float
+    heaviest_data_weight: float
+    rate: float = 6e-3  # at its peak, for that many steps
+    first_data_weight: float = 100.0
+    leak_gain: float = 0.0  # on the velocity's potential part; with 0, the flow has none at all
+    leak_weight: float = 30.0  # on the squared divergence
+    stress_weight: float = 1.0  # of measured stresses, beside the velocity
+    through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
+    near_wall: float = 0.5  # the share of the points that are drawn near walls
+    replicas: int = 2
+    least_widening: float = 5.0  # of their spread, since they share most of their error
+    width: int = 48
+    early: float = 0.4  # the share of the steps in which the flow takes shape
+
+    # The weights of the priors of these names. With 0, a prior is left out.
+    calm_upstream: float = 0.0
+    oncoming: float = 10.0
+    sparse_vorticity: float = 0.0
+    sparse_forcing: float = 0.0
+    sparse_curl: float = 0.0
+    ripples: float = 0.0
+    small_correction: float = 0.0
+    smooth_eddies: float = 0.0
+    usual_eddies: float = 0.0
+    small_stresses: float = 0.0
+    smooth_stresses: float = 0.0
+    layered_stresses: float = 0.0
+    positive_root: float = 0.0
+    small_modes: float = 0.0
+
+    def towards(self, other: "Tuning", share: float) -> "Tuning":
+        """A step of that share on the way to the other: by a factor, unless either number is 0."""
+        if not 0 < share < 1:
+            return other if share else self
+
+        def between(name: str) -> float:
+            own, its = getattr(self, name), getattr(other, name)
+            value = own * (its / own) ** share if own and its else own + share * (its - own)
+            return round(value) if isinstance(own, int) else float(value)
+
+        blend: dict[str, float] = {field.name: between(field.name) for field in fields(self)}
+        return replace(self, **blend)  # type: ignore[arg-type]
+
+
+_FORCING = Tuning(6_000, 1.0, 3.0, 300.0, calm_upstream=3.0, sparse_vorticity=0.01)
+_DENSE = {"wavenumber": 2.0, "oncoming": 0.0}
+_RIPPLES = {"ripples": 0.1, "sparse_curl": 0.03, "sparse_vorticity": 0.0, **_DENSE}
+_EDDY = Tuning(
+    1_800,  # trained for longer, they force the plane equations on real, leaking flows
+    1.0,
+    3.0,
+    100.0,
+    replicas=4,
+    leak_gain=1.0,
+    leak_weight=0.3,
+    through_wall=0.02,  # the probes see neither the layer's displacement nor a poor outline
+    small_correction=1.0,
+    smooth_eddies=1e-3,
+    usual_eddies=1e-4,
+)
+_STRESSES = Tuning(
+    5_000,
+    1.0,
+    3.0,
+    100.0,
+    first_data_weight=10.0,
+    replicas=4,  # between few probes, seeds differ by more than longer training would gain
+    calm_upstream=3.0,
+    sparse_vorticity=0.01,
+    small_stresses=2e-3,
+    smooth_stresses=5e-5,
+    positive_root=10.0,
+)
+_TURBULENT_STRESSES = Tuning(
+    6_000,
+    1.0,
+    60.0,
+    1000.0,
+    stress_weight=10.0,  # the stresses are a tenth of those in a laminar wake
+    leak_gain=0.05,  # a larger one lets the optimiser's noise into a plane flow
+    least_widening=3.0,  # the priors, which all replicas share, are weak here
+    calm_upstream=3.0,
+    small_stresses=1e-4,
+    layered_stresses=1e-5,
+    positive_root=1000.0,  # it must outweigh the probes, or they hold a root that has changed sign
+)
+_LEAKY_STRESSES = replace(
+    _TURBULENT_STRESSES,
+    steps=1_800,
+    momentum_weight=0.5,
+    heaviest_data_weight=100.0,
+    leak_weight=0.3,
+    through_wall=0.02,
+    replicas=4,
+    least_widening=5.0,
+)
+# The equations are closed, so no prior misleads all replicas alike.
+_UNSTEADY = Tuning(8_000, 2.0, 1.0, 4.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
+
+
+def _with(tuning: Tuning, *shared: dict[str, float], **own: float) -> Tuning:
+    changes = {name: value for part in (*shared, own) for name, value in part.items()}
+    return replace(tuning, **changes)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Tunings:
+    forcing: Tuning = _FORCING
+    # Between walls vorticity is everywhere, and with no body to shed, little fluctuates.
+    duct_forcing: Tuning = _with(
+        _FORCING, calm_upstream=0.0, sparse_vorticity=0.0, sparse_forcing=1.0
+    )
+    dense_forcing: Tuning = _with(
+        _FORCING,
+        _RIPPLES,
+        steps=18_000,
+        momentum_weight=1.0,
+        heaviest_data_weight=30_000.0,
+        calm_upstream=1.0,
+    )
+    eddy: Tuning = _EDDY
+    dense_eddy: Tuning = _with(_EDDY, _DENSE, steps=8_000, replicas=2)
+    stresses: Tuning = _STRESSES
+    dense_stresses: Tuning = _with(
+        _STRESSES,
+        _RIPPLES,
+        steps=14_000,
+        heaviest_data_weight=30_000.0,
+        first_data_weight=100.0,
+        replicas=2,
+        small_stresses=0.0,
+    )
+    turbulent_stresses: Tuning = _TURBULENT_STRESSES
+    dense_turbulent_stresses: Tuning = _with(_TURBULENT_STRESSES, _DENSE, steps=12_000)
+    leaky_stresses: Tuning = _LEAKY_STRESSES
+    dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
+    steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
+    harmonic: Tuning = Tuning(
+        12_000,
+        1.5,
+        1.0,
+        10.0,
+        near_wall=0.3,
+        width=56,  # wider, XLA would share out each product, and replicas fight for the cores
+        early=0.2,
+        least_widening=3.0,
+        sparse_vorticity=0.01,
+        small_modes=1e-4,
+    )
+    unsteady: Tuning = _UNSTEADY
+    unsteady_without_walls: Tuning = _with(_UNSTEADY, wavenumber=3.0, heaviest_data_weight=1.5)

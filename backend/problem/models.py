@@ -1,0 +1,54 @@
+"""The model that the settings ask for, or that the data suggest, if the data can serve it."""
+
+import numpy as np
+
+from flowmend.backend.physics.models import MODELS, Model
+from flowmend.backend.tables import Table
+from flowmend.errors import InputError
+from flowmend.settings import Settings
+
+
+def model_for(probes: Table, settings: Settings) -> Model:
+    has = {name for name, column in probes.items() if np.isfinite(column).any()}
+    timed = "t" in has and np.ptp(probes["t"]) > 0
+    stressed = has >= {"uu", "uv", "vv"}
+    name = settings.model
+    if name == "auto":
+        name = "unsteady" if timed else "stresses" if stressed else "forcing"
+    model = MODELS[name]
+    if model.unsteady and not timed:
+        raise InputError(
+            "The unsteady model needs samples at several stated times. Add a column t, or give "
+            "snapshots that state their time."
+        )
+    if timed and not model.unsteady:
+        raise InputError(
+            f"The data vary in time, but the {name} model is for a mean flow. "
+            "Average them first, or use the unsteady model."
+        )
+    if name == "stresses" and not stressed:
+        raise InputError(
+            "The stresses model needs measured uu, uv and vv: without them, pressure cannot be "
+            "told from stress. Add them, or use the forcing model."
+        )
+    if settings.identify and not model.unsteady:
+        raise InputError(
+            f"The {name} model cannot identify {' or '.join(settings.identify)}: its free closure "
+            "absorbs any error in the viscous term. Identification needs data with times."
+        )
+    if settings.viscosity is None and "viscosity" not in settings.identify:
+        remedy = ", or identify it from the data (--identify viscosity)" * model.unsteady
+        raise InputError(
+            "No viscosity is given. State the kinematic viscosity "
+            f"(--viscosity): in m2/s if the data have units, or 1/Re if they are "
+            f"dimensionless{remedy}."
+        )
+    if settings.frequency and not model.periodic:
+        raise InputError(
+            f"A frequency is given, but the {name} model has none. Use the harmonic model."
+        )
+    if model.periodic and settings.recipe != "flowmend":
+        raise InputError("The papers' recipes have no harmonic model. Use the flowmend recipe.")
+    if settings.time_range and not model.unsteady:
+        raise InputError("A time range is given, but the data have no times. Leave it out.")
+    return model

@@ -1,0 +1,96 @@
+"""Which probes can be used, and the bounds that go with them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from flowmend.backend.geometry import boxes
+from flowmend.backend.geometry.boxes import describe, extent, size
+from flowmend.backend.geometry.coverage import reaching_walls
+from flowmend.backend.plan import Plan
+from flowmend.backend.shapes import Bounds, Cloud
+from flowmend.backend.tables import COMPONENT, Table, coordinates, take, velocities
+from flowmend.errors import InputError
+from flowmend.settings import Settings
+
+
+def valid_probes(probes: Table, space: str, plan: Plan) -> Table:
+    fewest = plan.scaling.fewest_probes
+    missing = [COMPONENT[axis] for axis in space if COMPONENT[axis] not in probes]
+    if missing:
+        raise InputError(
+            f"The data have no velocity {' and '.join(missing)}; they hold {', '.join(probes)}. "
+            "Say which columns hold it (--velocity NAME or U,V)."
+        )
+    probes = {name: np.where(np.isfinite(c), c, np.nan) for name, c in probes.items()}
+    measured = np.isfinite(velocities(probes, space))
+    valid = np.isfinite(coordinates(probes, space + "t" * ("t" in probes))).all(1) & measured.any(1)
+    if "valid" in probes:
+        valid &= probes["valid"] > 0
+    if valid.sum() < fewest or not measured[valid].any(0).all():
+        raise InputError(
+            f"Only {(valid & measured.all(1)).sum()} of the {len(valid)} probes are valid and have "
+            f"both velocity components; at least {fewest} are needed. Check the mask, and "
+            "that the probes hit the mesh that they sample."
+        )
+    return take(probes, valid)
+
+
+def refuse_placeholders(velocity: Cloud, plan: Plan) -> None:
+    sizes = np.nanmax(abs(velocity), axis=1)
+    usual = np.quantile(sizes, 0.9, method="lower")
+    if sizes.max() > plan.scaling.placeholder * usual:
+        raise InputError(
+            f"A velocity of {sizes.max():.4g} stands among ones of up to {usual:.3g}. If it marks "
+            "a missing value, leave those cells empty, or set a column `valid` to 0 there."
+        )
+
+
+def bounds_of(
+    points: Cloud, outlines: Sequence[np.ndarray], settings: Settings, plan: Plan
+) -> Bounds:
+    span = extent(points)
+    if not settings.bounds:
+        if np.ptp(span, axis=1).min() <= 1e-6 * size(span):
+            raise InputError(
+                f"The probes lie on a line ({describe(span)}), so they give no domain. Add probes, "
+                "or state the bounds."
+            )
+        if not outlines:
+            return span
+        return reaching_walls(span, outlines, len(np.unique(points, axis=0)), plan.cutting)
+    bounds = np.reshape(settings.bounds, (-1, 2))
+    if size(span) < size(bounds) / 20:
+        raise InputError(
+            f"The probes span {describe(span)}, a speck in the bounds ({describe(bounds)}). "
+            "Give bounds and probes in the same units."
+        )
+    return bounds
+
+
+def in_range(table: Table, bounds: Bounds, settings: Settings) -> np.ndarray:
+    within = boxes.within(bounds, coordinates(table, "xyz"[: len(bounds)]))
+    if settings.time_range:
+        first, last = settings.time_range
+        slack = 1e-6 * (last - first)
+        within &= (table["t"] >= first - slack) & (table["t"] <= last + slack)
+    return within
+
+
+def require_enough(
+    kept: np.ndarray, where: str, probes: Table, bounds: Bounds, settings: Settings, plan: Plan
+) -> None:
+    count, span = kept.sum(), extent(coordinates(probes, "xyz"[: len(bounds)]))
+    # Bounds in metres on dense data in millimetres can still catch a handful of probes.
+    if count < (plan.scaling.fewest_probes if size(bounds) > size(span) / 50 else 100):
+        times = ""
+        if settings.time_range:
+            times = (
+                f" Their times run from {probes['t'].min():.6g} to {probes['t'].max():.6g}, "
+                f"the time range is {settings.time_range}."
+            )
+        raise InputError(
+            f"Only {count} of the {len(probes['x'])} valid probes lie in {where}: they span "
+            f"{describe(span)}, the bounds {describe(bounds)}.{times} Give bounds, walls and "
+            "probes in the same units."
+        )

@@ -1,0 +1,91 @@
+"""The points at which the terms of the loss are taken, and what is known there, in scaled units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from flowmend.backend.problem.problem import Problem
+from flowmend.backend.problem.survey import even_sequence, regularity, upstream, with_times
+from flowmend.backend.shapes import Cloud, Points, Values
+from flowmend.backend.tables import Table, coordinates, take, velocities
+
+Guess = Callable[[np.ndarray], np.ndarray]  # from places to what a model's term wants to start with
+
+
+@dataclass(frozen=True)
+class Pools:
+    """For one network, which covers the times in `window`. A pool is a table with `points`."""
+
+    problem: Problem
+    window: np.ndarray
+
+    def interior(self, points: Cloud, guess: Guess | None) -> Table:
+        places = points[:, : len(self.problem.space)]
+        return self._pool(
+            points,
+            upstream=upstream(self.problem, points),
+            oncoming=self._oncoming(places),
+            regularity=regularity(self.problem, points),
+            **({"guess": guess(places)} if guess else {}),
+        )
+
+    def walls(self, rng: np.random.Generator) -> tuple[Table, Cloud]:
+        """The pool on them, and points in the fluid near them."""
+        problem, walls, plan = self.problem, self.problem.domain.walls, self.problem.plan.sampling
+        along, away, when = even_sequence(plan.pool * bool(walls), 3, rng).T
+        times = self.window[0] + np.ptp(self.window) * when if len(self.window) else None
+        on = problem.domain.on_walls(along, times)
+        pool = self._pool(
+            with_times(on.points, when, self.window),
+            normals=on.normals,
+            velocity=on.velocity / problem.scales.speed,
+            grip=problem.grips[on.wall],
+            free=np.array([wall.slip for wall in walls])[on.wall],
+        )
+        distance = -plan.wall_layer * problem.scales.length * np.log1p(-away)
+        near = with_times(on.points + distance[:, None] * on.normals, when, self.window)
+        return pool, near[problem.domain.contains(near)]
+
+    def inlet(self, rng: np.random.Generator) -> Table:
+        """The bounds where the nearest probes say that the flow comes in."""
+        problem, cosine = self.problem, self.problem.plan.sampling.entering
+        along, when = even_sequence(4096 * problem.settings.steady_inlet, 2, rng).T
+        places, normals = problem.domain.on_bounds(along)
+        nearest, points = problem.places.query(places)[1], with_times(places, when, self.window)
+        velocity = np.nan_to_num(velocities(take(problem.probes, nearest), problem.space))
+        entering = (velocity * normals).sum(1) > cosine * np.linalg.norm(velocity, axis=1)
+        entering &= (normals @ problem.scales.stream > 0) & problem.domain.contains(points)
+        return self._pool(points[entering])
+
+    def measured(self, table: Table, names: tuple[str, ...], offset: float = 0.0) -> Table:
+        """The `trust` in each of the `values` is 1 as a rule, and 0 where nothing was measured."""
+        scales, ones = self.problem.scales, np.ones(len(table["x"]))
+        values = np.column_stack([(table[name] - offset) / scales.unit(name) for name in names])
+        trust = np.column_stack([table.get(f"trust_{name}", ones) for name in names])
+        return self._pool(
+            coordinates(table, self.problem.axes),
+            values=np.nan_to_num(values),
+            trust=trust * np.isfinite(values),
+        )
+
+    def _pool(self, points: Cloud, **known: np.ndarray) -> Table:
+        epoch = self.window.mean() if len(self.window) else 0.0
+        known["points"] = self.problem.scales.position(points, epoch)
+        return {name: column.astype(np.float32) for name, column in known.items()}
+
+    def _oncoming(self, places: Points) -> Values:
+        """1 ahead of the first body's front, and outside its layer."""
+        problem, scales, plan = self.problem, self.problem.scales, self.problem.plan.sampling
+        weights = np.zeros(len(places))
+        if problem.regime.free_stream and problem.has_stream and problem.tuning.oncoming:
+            walls = problem.domain.on_walls(np.linspace(0, 1, 500)).points
+            bodies = np.concatenate([body.points for body in problem.domain.bodies])
+            ahead = places @ scales.heading < (bodies @ scales.heading).min()
+            factor, least = plan.oncoming_layer
+            reynolds = problem.reynolds or plan.usual_reynolds
+            layer = scales.length * max(factor / np.sqrt(reynolds), least)
+            gaps = KDTree(walls).query(places[ahead], distance_upper_bound=1.5 * layer)[0]
+            weights[ahead] = np.clip(2 * gaps / layer - 2, 0, 1)
+        return weights
