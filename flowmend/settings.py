@@ -61,7 +61,7 @@ class Settings(_Checked):
         "the stresses model, and velocity alone takes forcing if laminar and eddy if turbulent. "
         "Choose harmonic for the mean of a periodic wake.",
         kind=str,
-        choices=("auto", "forcing", "eddy", "stresses", "harmonic", "unsteady"),
+        choices=("auto", "steady", "forcing", "eddy", "stresses", "harmonic", "unsteady"),
         basic=True,
     )
     effort: str = _setting(
@@ -82,6 +82,12 @@ class Settings(_Checked):
         "The box to reconstruct, in m if the data have units. "
         "Default: the probes' extent, out to the walls just beside them.",
         parts=("X0", "X1", "Y0", "Y1"),
+    )
+    axis: Sequence[float] | None = _setting(
+        None,
+        "Two points on the axis of an axisymmetric flow. "
+        "The data may lie on both sides of it, and w is the swirl.",
+        parts=("X0", "Y0", "X1", "Y1"),
     )
     time_range: Sequence[float] | None = _setting(
         None, "The times to reconstruct. Default: all.", parts=("T0", "T1")
