@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from glob import escape
 from os import PathLike
@@ -15,7 +15,6 @@ from typing import Any
 from tqdm import tqdm
 
 from flowmend.errors import FlowmendError, InputError, SetupError
-from flowmend.settings import split_options
 
 Row = dict[str, Any]
 FILES = ("data", "mesh", "wall", "pressure", "start")
@@ -116,36 +115,21 @@ def _row_of(case: Case) -> Row:
 
 def run_case(case: Case) -> Row:
     """A run counts as finished if it was trained on the same values with the same settings."""
-    from flowmend.backend.training.choice import train
     from flowmend.backend.training.trainer import STOPPED
-    from flowmend.files import files_of
-    from flowmend.inputs import prepare
-    from flowmend.run import Run, load
-    from flowmend.services.stored import key_of
-    from flowmend.storage import check_destination
+    from flowmend.job import Job, key_of, perform
+    from flowmend.run import load
 
-    options = dict(case.options)
-    data, mesh, wall, pressure, start = (
-        _paths(case.home, name, options.pop(name, None)) for name in FILES
-    )
-    if not data:
+    files: dict[str, Any] = {k: _paths(case.home, k, case.options.get(k)) for k in FILES}
+    options = case.options | files | {"start": files["start"] and files["start"][0]}
+    if not (data := options.pop("data")):
         raise InputError('The case has no data. Add data = "FILE".')
-    settings, reading = split_options(options)
-    sources = tuple(files_of(data, mesh, wall, pressure))
-    check_destination(case.folder, sources)
-    problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
-    try:
-        old = load(case.folder).solution
-    except FlowmendError:
-        old = None
-    if old and old.stop_reason != STOPPED and key_of(old.problem, None) == key_of(problem, None):
-        run, status = Run(old.with_settings(problem.settings), plane, sources), "skipped"
-    else:
-        earlier = load(start[0]).solution if start else None
-        run, status = Run(train(problem, start=earlier), plane, sources), "done"
-    if not old or status == "done" or old.problem.settings != problem.settings:
-        run.save(case.folder)
-    row = {"status": status}
+    job, finished = Job.of(data, case.folder, **options), None
+    with suppress(FlowmendError):
+        old = load(case.folder)
+        same = key_of(old.solution.problem) == key_of(job.problem)
+        finished = old if same and old.solution.stop_reason != STOPPED else None
+    run = perform(job, trained=finished)
+    row = {"status": "skipped" if finished else "done"}
     if reasons := run.summary["reasons"]:
         row = {"status": "unsound", "error": " ".join(reasons)}
     return row | dict(_flat("", {k: run.summary[k] for k in FIGURES if k in run.summary}))

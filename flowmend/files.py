@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import meshio
 import numpy as np
@@ -16,22 +16,31 @@ from flowmend.converters.series import average as average_of
 from flowmend.converters.slabs import flattened
 from flowmend.converters.units import standardise
 from flowmend.errors import InputError
+from flowmend.options import ReadingOptions
 from flowmend.settings import Reading, split_options
+from flowmend.signatures import listing_options
 
 Source: TypeAlias = Paths | meshio.Mesh | Mapping[str, Any]
 
 
-def read(data: Paths, mesh: Paths | None = None, **options: Any) -> meshio.Mesh:
-    """A file, list, folder or pattern as one mesh. The options are those of `Reading`."""
-    return mesh_of(data, mesh, split_options(options)[1])
+@listing_options(Reading)
+def read(data: Paths, mesh: Paths | None = None, **options: Unpack[ReadingOptions]) -> meshio.Mesh:
+    """A file, list, folder or pattern as one mesh."""
+    return mesh_of(data, mesh, split_options(dict(options))[1])
 
 
+@listing_options(Reading)
 def convert(
-    data: Paths, output: str | PathLike[str], mesh: Paths | None = None, **options: Any
+    data: Paths,
+    output: str | PathLike[str],
+    mesh: Paths | None = None,
+    **options: Unpack[ReadingOptions],
 ) -> None:
     """Write the data again, in the format that the output's suffix names."""
     files, meshes = expand(data), as_paths(mesh)
-    writers.write(Path(output), snapshots(files, meshes, split_options(options)[1]), files + meshes)
+    writers.write(
+        Path(output), snapshots(files, meshes, split_options(dict(options))[1]), files + meshes
+    )
 
 
 def mesh_of(

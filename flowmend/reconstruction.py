@@ -1,26 +1,26 @@
-"""The main job. Python, the command line and the filter all come through here."""
+"""`flowmend.reconstruct`: the job, with a progress bar."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from tqdm import tqdm
 
-from flowmend.backend.training.choice import train
 from flowmend.backend.training.trainer import Progress, Report
 from flowmend.converters.series import Paths
 from flowmend.errors import UnsoundError
-from flowmend.files import Source, files_of
+from flowmend.files import Source
 from flowmend.geometry import Walls
-from flowmend.inputs import prepare
-from flowmend.run import Run, load
-from flowmend.settings import split_options
-from flowmend.storage import check_destination
+from flowmend.job import Job, perform
+from flowmend.options import Options
+from flowmend.run import Run
+from flowmend.settings import Reading, Settings
+from flowmend.signatures import listing_options
 
 
+@listing_options(Settings, Reading)
 def reconstruct(
     data: Source,
     output: str | PathLike[str] | None = None,
@@ -30,28 +30,20 @@ def reconstruct(
     pressure: Source | None = None,
     start: Run | str | PathLike[str] | None = None,
     progress: bool = True,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Run:
     """Reconstruct the flow that `data` sample, and save the run in the folder `output`, if given.
 
     `data` and `pressure` are files, a `meshio.Mesh` or a dict of columns. `wall` may also be an
     array of points, or a list of them. `mesh` is the mesh of Nektar++ fields. `start` is an earlier
-    run whose weights to begin with. The options are those of `flowmend.settings`.
+    run whose weights to begin with.
 
     An unsound run is saved too, but raised in an `UnsoundError` instead of being returned.
     """
-    settings, reading = split_options(options)
-    sources = tuple(path.resolve() for path in files_of(data, mesh, wall, pressure))
-    if output is not None:
-        check_destination(Path(output), sources)
-    earlier = start if start is None or isinstance(start, Run) else load(start)
-    problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
-    with _progress_bar(
-        f"{problem.model.name} model, {len(problem.probes['x'])} probes", progress
-    ) as report:
-        run = Run(train(problem, report, earlier.solution if earlier else None), plane, sources)
-    if output is not None:
-        run.save(output)
+    job = Job.of(data, output, mesh=mesh, wall=wall, pressure=pressure, start=start, **options)
+    title = f"{job.problem.model.name} model, {len(job.problem.probes['x'])} probes"
+    with _progress_bar(title, progress) as report:
+        run = perform(job, report)
     if reasons := run.solution.assessment.reasons:
         raise UnsoundError(" ".join(["The result is unsound.", *reasons]), run)
     return run

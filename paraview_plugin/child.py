@@ -74,8 +74,10 @@ class Child:
 
     def poll(self) -> Reply | None:
         """A reply to the latest request that has not been returned yet."""
-        with suppress(FileNotFoundError):
-            reply: Reply = json.loads((self.scratch / "reply.json").read_text("utf-8"))
+        if files := sorted(self.scratch.glob("reply*.json")):
+            reply: Reply = json.loads(files[-1].read_text("utf-8"))
+            for stale in files[:-1]:
+                stale.unlink()
             if reply["id"] == self._requests and reply["serial"] > self._serial:
                 self._serial = reply["serial"]
                 return reply

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -222,9 +223,12 @@ def start_training():
         tell(recovered=len(points(update(flow))))
     """)
     process = subprocess.Popen([*FLOWMEND, "pvpython", script], env=environment())
-    eventually(
-        lambda: any("Training" in p.read_text() for p in Path("scratch").glob("*/reply.json"))
-    )
+
+    def training():
+        with suppress(FileNotFoundError):  # the plugin deletes what it has read
+            return any("Training" in p.read_text() for p in Path("scratch").glob("*/reply*.json"))
+
+    eventually(training)
     return process
 
 

@@ -3,7 +3,7 @@
 from flowmend.comparison import compare
 from flowmend.errors import InputError
 from flowmend.services import outputs, stored
-from flowmend.worker import Channel, Request
+from flowmend.services.channel import Channel, Request
 
 
 class Service:

@@ -5,8 +5,8 @@ from typing import Any
 
 from flowmend.converters import numbering, writers
 from flowmend.converters.series import as_paths, by_time, expand, snapshots
+from flowmend.services.channel import Channel, Request
 from flowmend.settings import split_options
-from flowmend.worker import Channel, Request
 
 
 class Service:

@@ -4,35 +4,23 @@ import logging
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.backend.problem.problem import Problem
-from flowmend.backend.training.choice import train
 from flowmend.backend.training.trainer import STOPPED, Progress
 from flowmend.errors import FlowmendError
 from flowmend.headlines import verdict_in_words
-from flowmend.inputs import prepare
-from flowmend.plane import Plane
+from flowmend.job import Job, key_of, perform
 from flowmend.run import Run, load
 from flowmend.services import outputs, stored
-from flowmend.settings import split_options
-from flowmend.worker import Channel, Request
+from flowmend.services.channel import Channel, Request
 
 STATUS_INTERVAL = 1.0  # seconds
 SHARE_FOR_PICTURES = 0.05  # of the time, while training
-
-
-@dataclass(frozen=True)
-class Task:
-    problem: Problem
-    plane: Plane
-    start: Run | None
-    key: str
 
 
 class Superseded(Exception):
@@ -42,41 +30,38 @@ class Superseded(Exception):
 class Service:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._prepared: tuple[dict[str, Any], Task] | None = None
+        self._prepared: tuple[dict[str, Any], Job] | None = None
         self._notices = BufferingHandler(1000)  # what was left out; nobody sees standard error
         logging.getLogger("flowmend").addHandler(self._notices)
         self._run: Run | None = None
         self._key = self._name = ""  # a stopped run is stored under another name than its key
 
     def answer(self, request: Request) -> None:
-        job = request["job"]
-        if "run" in job:
-            self._open(job)
+        asked = request["job"]
+        if "run" in asked:
+            self._open(asked)
         else:
-            task = self._task(job)
-            if not job["train"]:
+            job = self._job(asked)
+            if not asked["train"]:
                 folder = self._channel.new_folder()
-                outputs.write_preview(folder, task.problem, task.plane)
-                status = f"Probes: {len(task.problem.probes['x'])}. "
-                status += f"Walls: {len(task.problem.domain.walls)}.{self._left_out()}"
+                outputs.write_preview(folder, job.problem, job.plane)
+                status = f"Probes: {len(job.problem.probes['x'])}. "
+                status += f"Walls: {len(job.problem.domain.walls)}.{self._left_out()}"
                 self._channel.reply("done", f"{status} Tick Train to reconstruct.", folder=folder)
                 return
             try:
-                self._obtain(task, request)
+                self._obtain(job, request)
             except Superseded:
                 self._channel.put_back()
                 return
         self._show(self._channel.request)
 
-    def _task(self, job: dict[str, Any]) -> Task:
-        if not self._prepared or self._prepared[0] != job:
-            settings, reading = split_options(job["options"])
+    def _job(self, asked: dict[str, Any]) -> Job:
+        if not self._prepared or self._prepared[0] != asked:
             self._notices.flush()
-            problem, plane = prepare(
-                job["data"], None, job["walls"], job["taps"], settings, reading
-            )
-            start = load(job["start"]) if job["start"] else None
-            self._prepared = job, Task(problem, plane, start, stored.key_of(problem, start))
+            files = {"wall": asked["walls"], "pressure": asked["taps"], "start": asked["start"]}
+            job = Job.of(asked["data"], **files, **asked["options"])
+            self._prepared = asked, replace(job, sources=())  # they are scratch files
         return self._prepared[1]
 
     def _left_out(self) -> str:
@@ -85,32 +70,27 @@ class Service:
             " " + re.sub(r"^.*\.(?:vtm|pvd): ", "", own) for own in said
         )  # scratch files
 
-    def _open(self, job: dict[str, Any]) -> None:
-        if self._key != str(job):
-            run = load(job["run"])
-            solution = run.solution.with_settings(replace(run.settings, **job["options"]))
-            self._run, self._key = replace(run, solution=solution), str(job)
-            self._name = stored.key_of(solution.problem, run)
+    def _open(self, asked: dict[str, Any]) -> None:
+        if self._key != str(asked):
+            run = load(asked["run"])
+            solution = run.solution.with_settings(replace(run.settings, **asked["options"]))
+            self._run, self._key = replace(run, solution=solution), str(asked)
+            self._name = key_of(solution.problem, run)
             stored.keep(self._name, run)
 
-    def _obtain(self, task: Task, request: Request) -> None:
+    def _obtain(self, job: Job, request: Request) -> None:
         again = request.get("command") == "restart"
-        if task.key != self._key or again:
+        if job.key != self._key or again:
             # A script must never get a stopped run in place of the training that it asks for.
-            names = [] if again else [task.key, *[f"{task.key}-stopped"] * request["live"]]
+            names = [] if again else [job.key, *[f"{job.key}-stopped"] * request["live"]]
             found = next(((name, run) for name in names if (run := stored.fetch(name))), None)
             if found is None:
-                report = _Watch(self._channel, task, self._task).report
-                start = task.start.solution if task.start else None
-                run = Run(train(task.problem, report, start), task.plane)
-                found = task.key + "-stopped" * (run.solution.stop_reason == STOPPED), run
+                run = perform(job, _Watch(self._channel, job, self._job).report)
+                found = job.key + "-stopped" * (run.solution.stop_reason == STOPPED), run
                 stored.keep(*found)
-            self._key, (self._name, self._run) = task.key, found
-        assert self._run
+            self._key, (self._name, self._run) = job.key, found
         # The output settings may have changed during the training.
-        problem = self._task(self._channel.request["job"]).problem
-        if (self._run.settings, self._run.plane) != (problem.settings, task.plane):
-            self._run = Run(self._run.solution.with_settings(problem.settings), task.plane)
+        self._run = perform(self._job(self._channel.request["job"]), trained=self._run)
 
     def _show(self, request: Request) -> None:
         run = self._run
@@ -146,8 +126,8 @@ def _times(run: Run) -> list[float]:
 class _Watch:
     """Between chunks: take new requests, and send progress and now and then a field."""
 
-    def __init__(self, channel: Channel, task: Task, task_of: Callable[[Any], Task]) -> None:
-        self._channel, self._task, self._task_of = channel, task, task_of
+    def __init__(self, channel: Channel, job: Job, job_of: Callable[[Any], Job]) -> None:
+        self._channel, self._job, self._job_of = channel, job, job_of
         self._first: tuple[int, float] | None = None
         self._next_status = self._next_picture = 0.0
         self._shown: dict[str, Any] = {}
@@ -156,9 +136,7 @@ class _Watch:
         while self._channel.pending():
             request = self._channel.next()
             try:
-                same = (
-                    request["job"]["train"] and self._task_of(request["job"]).key == self._task.key
-                )
+                same = request["job"]["train"] and self._job_of(request["job"]).key == self._job.key
             except FlowmendError:
                 same = False
             if not same or request.get("command") == "restart":
@@ -176,12 +154,12 @@ class _Watch:
         return False
 
     def _picture(self, progress: Progress) -> None:
-        began, folder, task = time.monotonic(), self._channel.new_folder(), self._task
+        began, folder, job = time.monotonic(), self._channel.new_folder(), self._job
         if not progress.step:
-            outputs.write_preview(folder, task.problem, task.plane)
+            outputs.write_preview(folder, job.problem, job.plane)
             self._shown = {"folder": folder}
             return
-        run = Run(progress.solution(), task.plane)
+        run = Run(progress.solution(), job.plane)
         tables = outputs.write_results(folder, run, self._channel.request["view"], live=True)
         compiled = "tables" in self._shown  # the first picture costs far more than the others
         self._next_picture = began + compiled * (time.monotonic() - began) / SHARE_FOR_PICTURES
