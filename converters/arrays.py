@@ -8,7 +8,7 @@ import numpy as np
 
 from flowmend.converters.choosing import recognise
 from flowmend.converters.labelled import Labelled
-from flowmend.converters.names import AXES, COMPONENTS
+from flowmend.converters.names import AXES, COMPONENTS, VELOCITIES, parse_label
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
@@ -37,7 +37,7 @@ def frames(given: Mapping[str, Array], reading: Reading, format: str) -> Iterato
             f"There are no coordinates x and y among its arrays ({', '.join(arrays)}). "
             "Name them (--columns x=NAME,y=NAME)."
         )
-    used = [labels[name] for name in (*COMPONENTS, "rhou", "p") if name in labels]
+    used = [labels[name] for name in (*VELOCITIES, "rhou", "p") if name in labels]
     field = arrays[used[0]] if used else max(arrays.values(), key=lambda own: own.values.size)
     places = _coordinate_places({k: arrays[k] for k in spanning}, field, arrays, labels)
     for label in arrays.keys() - places.keys():
@@ -62,11 +62,14 @@ def frames(given: Mapping[str, Array], reading: Reading, format: str) -> Iterato
 
 def _components(arrays: dict[str, Array]) -> Iterator[tuple[str, Array]]:
     """`points` and `velocity` may hold their components along the last axis, or the first."""
+    sizes = {parse_label(label).name: array.values.size for label, array in arrays.items()}
+    grid = sizes.get("x", 0) * sizes.get("y", 0)
     for label, array in arrays.items():
         values, names = array
         vector = recognise({f"{label}:{i}": np.array([i]) for i in (0, 1)}, Reading()).keys()
         alone = label.partition(" [")[0].lower() in COMPONENTS
         siblings = alone and {"u", "v"} <= {k.partition(" [")[0].lower() for k in arrays}
+        siblings |= 0 < values.size == grid and sizes["x"] != sizes["y"]  # a grid of a few rows
         axes = [axis for axis in (-1, 0) if values.ndim > 1 and values.shape[axis] in (2, 3)]
         if axes and vector & {"x", "u"} and not siblings:
             rest = names[:-1] if axes[0] else names[1:]

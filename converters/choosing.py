@@ -6,12 +6,15 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from flowmend.converters import measures
+from flowmend.converters.components import speed_adds
 from flowmend.converters.names import (
     AXES,
     COMPONENTS,
     ERRORS,
     KINDS,
     SYNONYMS,
+    UNUSED,
+    VELOCITIES,
     Label,
     parse_label,
 )
@@ -52,6 +55,7 @@ def recognise(
         _keep_whole_vectors(group, rivals, parsed)
     if not {*chosen, *rivals} & {"u", "v", "rhou"}:
         chosen |= _only_velocity(columns) or _conserved(columns, "z" in rivals)
+    _drop_doubtful(rivals, chosen, parsed, columns)
     speed = chosen.get("u") or next(iter(rivals.get("u", ())), "")
     for name, labels in rivals.items():
         if name not in chosen and labels:
@@ -109,13 +113,16 @@ def choices(labels: Iterable[str], reading: Reading) -> dict[str, str | None]:
             parts: list[str | None] = [*known[base]]
         else:
             parts = [_matching(name, labels) for name in reading.velocity.split(",")]
-        if not 2 <= len(parts) <= 3 or None in parts:
+        if len(parts) > 3 or None in parts:
             single = [label for label in labels if not any(label in v for v in known.values())]
             raise InputError(
-                f"{reading.velocity!r} names no vector and no two components. "
+                f"{reading.velocity!r} names no vector and no components. "
                 f"Choose among {', '.join([*known, *single])}."
             )
-        chosen |= zip(COMPONENTS, [*parts, None], strict=False)
+        if len(parts) > 1:
+            chosen |= zip(COMPONENTS, [*parts, None], strict=False)
+        else:
+            chosen |= dict.fromkeys(VELOCITIES) | {_lone_quantity(str(parts[0])): parts[0]}
     for entry in re.split(r",(?=[^,]*=)", reading.columns) if reading.columns else ():
         word, equals, wanted = (part.strip() for part in entry.partition("="))
         name = _matching(word, NAMES)
@@ -130,6 +137,17 @@ def choices(labels: Iterable[str], reading: Reading) -> dict[str, str | None]:
     return chosen
 
 
+def _lone_quantity(label: str) -> str:
+    said = parse_label(label)
+    if said.name not in VELOCITIES or said.stem == "V":
+        raise InputError(
+            f"{label!r} is no vector, and could be a component or the speed. Name the second "
+            f'component too, or say which it is: --columns "u={label}", "v={label}" or '
+            f'"speed={label}", and no --velocity.'
+        )
+    return str(said.name)
+
+
 def _matching(wanted: str, labels: Iterable[str]) -> str | None:
     """The unit may be left out, and letter case counts only where it has to."""
     wanted = wanted.strip()
@@ -140,7 +158,7 @@ def _matching(wanted: str, labels: Iterable[str]) -> str | None:
     for i, text in enumerate((wanted, measures.plain(wanted), wanted.lower(), wanted.lower())):
         if len(found := [own[0] for own in spellings if own[i] == text]) == 1:
             return found[0]
-    return None
+    return next((own[0] for own in spellings if own[0] == UNUSED + wanted), None)
 
 
 def _keep_whole_vectors(
@@ -154,6 +172,25 @@ def _keep_whole_vectors(
         rivals[name] = [
             k for k in rivals[name] if parsed[k].family in whole or parsed[k].averaged not in means
         ]
+
+
+def _drop_doubtful(
+    rivals: dict[str, list[str]],
+    chosen: dict[str, str | None],
+    parsed: dict[str, Label],
+    columns: Columns,
+) -> None:
+    """A V is v only beside a U, and a speed counts only where the components are missing."""
+
+    def labels(name: str) -> list[str]:
+        return [own for own in (chosen.get(name), *rivals.get(name, ())) if own]
+
+    partners = [parsed[own].stem.lower() for own in (*labels("u"), *labels("w"))]
+    if all(stem.startswith("v") for stem in partners):
+        rivals["v"] = [own for own in rivals.get("v", ()) if parsed[own].stem != "V"]
+    found = [labels(name) or labels(f"rho{name}") for name in COMPONENTS]
+    components = [columns[own[0]] for own in found if own]
+    rivals["speed"] = [k for k in rivals.get("speed", ()) if speed_adds(columns[k], components)]
 
 
 def _only_velocity(columns: Columns) -> dict[str, str]:

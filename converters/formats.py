@@ -202,6 +202,7 @@ def _collection(path: Path, reading: Reading) -> Iterator[Labelled]:
             for found in _frames(member, (), reading):
                 if entry.get("timestep"):
                     found.info["time"] = float(entry.attrib["timestep"])
+                found.info["series"] = "part" not in entry.attrib
                 yield found
 
 

@@ -68,7 +68,7 @@ def _is_aligned(lines: list[str], header: Header, named: bool) -> bool:
 def _with_rows(lines: list[str], header: Header) -> Header | None:
     """Go on to the first row of numbers, and take the units from a row of units on the way."""
     quantities = [parse_label(name).name for name in header.names]
-    known = [i for i, name in enumerate(quantities) if name not in (None, "body")]
+    known = [i for i, name in enumerate(quantities) if name not in (None, "body", "speed")]
     start, width = header.line + 1, len(header.names)
     for number, line in enumerate(lines[start : start + LONGEST_PREAMBLE], start):
         commented = text.is_comment(line)

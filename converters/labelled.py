@@ -10,7 +10,15 @@ import numpy as np
 from flowmend.converters import measures
 from flowmend.converters.choosing import recognise
 from flowmend.converters.meshes import VECTORS, Table, make_mesh, split_arrays
-from flowmend.converters.names import AXES, COMPONENTS, KINDS, Label, parse_label
+from flowmend.converters.names import (
+    AXES,
+    COMPONENTS,
+    KINDS,
+    UNUSED,
+    VELOCITIES,
+    Label,
+    parse_label,
+)
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
@@ -51,7 +59,9 @@ class Labelled:
             )
         table = {name: _values(self.columns[label], said) for name, (label, said) in found.items()}
         units = {name: unit for name, (_, said) in found.items() if (unit := _unit(said))}
-        units = {k: u for k, u in info.get("units", {}).items() if k in table} | units
+        # A file's unit of velocity is noted under u, whatever it has of the velocity.
+        present = {*table, *["u"] * any(name in table for name in VELOCITIES)}
+        units = {k: u for k, u in info.get("units", {}).items() if k in present} | units
         if "u" not in table and {"rho", "rhou", "rhov"} <= table.keys():
             for c in (c for c in COMPONENTS if f"rho{c}" in table):
                 table[c] = table[f"rho{c}"] / table["rho"]
@@ -62,7 +72,7 @@ class Labelled:
         for label, column in others.items():
             taken = _is_taken(label, table)
             if not (taken and np.array_equal(column, table.get(parse_label(label).name or "", ()))):
-                table["unused_" * taken + label] = column
+                table[UNUSED * taken + label] = column
         return make_mesh(table, self.cells, **info | {"units": units})
 
 
@@ -82,15 +92,17 @@ def _unit(said: Label) -> str | None:
 def _is_taken(label: str, table: Table) -> bool:
     """Whether it would be read as one of the quantities, were it written under this label."""
     passes = parse_label(label).name in tuple(AXES + COMPONENTS)
-    return passes or label in (*table, *KINDS, *VECTORS, "pressure")
+    return passes or label in (*table, *KINDS.keys() - {"speed"}, *VECTORS, "pressure")
 
 
 def _mark_valid(table: Table, others: Table, zeros_masked: bool, reading: Reading) -> None:
-    components = np.array([table[name] for name in COMPONENTS if name in table])
+    components = np.array([table[name] for name in VELOCITIES if name in table])
     if not len(components):
         return
     finite = np.isfinite(components)
-    valid = finite.sum(0) > 1 if "w" in table else finite.any(0)
+    valid = finite.any(0)
+    if table.keys() >= set(COMPONENTS):  # one may be a filler of zeros, and w is not in the plane
+        valid = (finite.sum(0) > 1) | np.nan_to_num(np.delete(components, 2, 0)).any(0)
     if "invalid" in table:
         valid &= table.pop("invalid") == 0
     elif "valid" not in table and "valid" not in (reading.columns or ""):

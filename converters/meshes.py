@@ -1,7 +1,8 @@
 """The one convention for meshes, and the same data as a table of columns.
 
-A mesh has `velocity` as a vector, `pressure`, stresses `uu`, `uv`..., and `valid`. Its `info`
-is a dict with what the file stated: format, units, time, viscosity, grid shape.
+A mesh has `velocity` as a vector (or else `u`, `v` or `speed` alone), `pressure`, stresses `uu`,
+`uv`..., and `valid`. Its `info` is a dict with what the file stated: format, units, time,
+viscosity, grid shape.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from typing import Any
 import meshio
 import numpy as np
 
-from flowmend.converters.names import AXES, COMPONENTS
+from flowmend.converters.names import AXES, COMPONENTS, VELOCITIES
 from flowmend.errors import InputError
 
 Table = dict[str, np.ndarray]
@@ -33,7 +34,7 @@ def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any)
     points = np.column_stack([columns.pop(axis, zeros) for axis in AXES])
     data = {}
     for name, parts in VECTORS.items():
-        if sum(part in columns for part in parts) >= 2:
+        if sum(part in columns for part in parts) >= 2 and not _lacks_one(parts, columns, points):
             info[f"{name}_components"] = [part for part in parts if part in columns]
             data[name] = np.column_stack([columns.pop(part, zeros) for part in parts])
     for name in [label[:-2] for label in columns if label.endswith(":0")]:
@@ -42,6 +43,26 @@ def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any)
     data |= {"pressure" if name == "p" else name: column for name, column in columns.items()}
     info["axes"] = "".join(axis for axis in AXES if axis in table)
     return meshio.Mesh(points, list(cells), point_data=data, info=info)
+
+
+def _lacks_one(parts: Sequence[str], columns: Table, points: np.ndarray) -> bool:
+    """In a vector, the u or v that was not measured would pass for a zero."""
+    missing = [axis for axis in (0, 1) if parts[axis] not in columns]
+    return bool(missing) and len(np.unique(points[:, missing[0]])) > 1 == len(
+        np.unique(points[:, 2])
+    )
+
+
+def velocity_of(mesh: meshio.Mesh) -> np.ndarray:
+    """A column for each component, or the speed, that the mesh has; there may be none."""
+    table = table_of(mesh)
+    columns = [table[name] for name in VELOCITIES if name in table]
+    return np.reshape(columns, (len(columns), len(mesh.points))).T
+
+
+def in_fluid(field: meshio.Mesh) -> np.ndarray:
+    """Where a result has values. A measured w may have gaps there."""
+    return np.asarray(np.isfinite(field.point_data["velocity"]).sum(1) > 1)
 
 
 def table_of(mesh: meshio.Mesh) -> Table:

@@ -9,10 +9,12 @@ from flowmend.converters.measures import Kind
 
 AXES, COMPONENTS = "xyz", "uvw"
 STRESSES = ("uu", "uv", "vv", "uw", "vw", "ww")
+VELOCITIES = (*COMPONENTS, "speed")  # what a probe may measure of the velocity
+UNUSED = "unused_"  # before the label of a column that would pass for a quantity
 ERRORS = ("u_err", "v_err", "w_err")
 KINDS: dict[str, Kind] = {
     **dict.fromkeys(AXES, measures.LENGTH),
-    **dict.fromkeys((*COMPONENTS, *ERRORS), measures.SPEED),
+    **dict.fromkeys((*VELOCITIES, *ERRORS), measures.SPEED),
     **dict.fromkeys(STRESSES, measures.STRESS),
     "t": measures.TIME,
     "p": measures.PRESSURE,
@@ -51,6 +53,10 @@ def _synonyms() -> dict[str, str]:
         "curl_f": "curlf",
         "replaced": "replaced",
     }
+    sizes = ("|{}|", "{}mag", "mag{}", "{}magnitude", "magnitude{}", "magnitudeof{}", "{}abs")
+    vectors = ("u", "v", "vel", "velocity")
+    spelled = (size.format(vector) for size in (*sizes, "velocity|{}|") for vector in vectors)
+    names["speed"] = " ".join(["speed flowspeed windspeed airspeed", *spelled])
     for i, (a, c) in enumerate(zip(AXES, COMPONENTS, strict=True)):
         names[a] = f"{a} points{i} points:{i} points{a} {a}coordinate coordinate{a} {a}coord"
         names[a] += f" coord{a} {a}position position{a} {a}pos pos{a} centroid{a}"
@@ -166,7 +172,7 @@ def _quantity(stem: str) -> Label:
     key, said = _without_qualifiers(_key(stem[minus.end() :] if minus and minus[2] else stem))
     name, pattern = _name(key, said - {"mean"})
     root = "root" in said
-    if minus and (root or name not in KINDS):
+    if minus and (root or name not in KINDS or name == "speed"):
         name = None
     family = f"{pattern} {sorted(said)} {stem.isupper()}"
     return Label(name, stem, None, "mean" in said, -1 if minus else 1, root, family)

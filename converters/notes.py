@@ -4,12 +4,20 @@ import re
 from collections.abc import Iterable
 
 from flowmend.converters import measures
-from flowmend.converters.names import AXES, COMPONENTS, KINDS, kinds_of, parse_label, with_unit
+from flowmend.converters.names import (
+    AXES,
+    COMPONENTS,
+    KINDS,
+    VELOCITIES,
+    kinds_of,
+    parse_label,
+    with_unit,
+)
 
 EVERYTHING = (*AXES, *COMPONENTS, "t", "p")
 SUBJECTS = {
     r"lengths?|positions?|coordinates?|distances?|dimensions?|spatial|xyz?": tuple(AXES),
-    r"velocit(?:y|ies)|speeds?|uvw?": tuple(COMPONENTS),
+    r"velocit(?:y|ies)|speeds?|uvw?": VELOCITIES,
     r"pressures?": ("p",),
     r"times?": ("t",),
 }

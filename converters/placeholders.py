@@ -7,12 +7,12 @@ import numpy as np
 
 from flowmend.converters.labelled import notice
 from flowmend.converters.meshes import table_of, with_table
-from flowmend.converters.names import AXES, COMPONENTS, STRESSES
+from flowmend.converters.names import AXES, COMPONENTS, STRESSES, VELOCITIES
 
 NINES = re.compile(r"-?9\.9+0*")
 ABSURD = 1e30
 APART = 10  # times the largest of the other values
-GROUPS = (tuple(COMPONENTS), STRESSES, ("p",), ("Cp",), tuple(AXES))
+GROUPS = (tuple(COMPONENTS), ("speed",), STRESSES, ("p",), ("Cp",), tuple(AXES))
 
 
 def blanked(mesh: meshio.Mesh, source: object) -> meshio.Mesh:
@@ -36,7 +36,7 @@ def blanked(mesh: meshio.Mesh, source: object) -> meshio.Mesh:
     if not changed:
         return mesh
     if "valid" in table:
-        measured = np.isfinite([table[c] for c in COMPONENTS if c in table]).any(0)
+        measured = np.isfinite([table[c] for c in VELOCITIES if c in table]).any(0)
         placed = np.isfinite([table[axis] for axis in AXES if axis in table]).all(0)
         table["valid"] = table["valid"] * (measured & placed)
     return with_table(mesh, table)

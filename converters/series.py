@@ -13,8 +13,8 @@ import numpy as np
 
 from flowmend.converters import davis, numbering
 from flowmend.converters.formats import blaming, frames, is_one_input
-from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, with_table
-from flowmend.converters.names import COMPONENTS
+from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, velocity_of, with_table
+from flowmend.converters.names import COMPONENTS, VELOCITIES
 from flowmend.converters.units import standardise
 from flowmend.errors import InputError
 from flowmend.settings import Reading
@@ -116,13 +116,14 @@ def _standard_frames(
         yield standard if as_listed else as_grid(standard)
 
 
-def by_time(mesh: meshio.Mesh) -> Iterator[meshio.Mesh]:
-    """A table with a column t, as snapshots."""
+def by_time(mesh: meshio.Mesh, as_listed: bool = False) -> Iterator[meshio.Mesh]:
+    """A table with a column t, as snapshots. `as_listed` keeps the order of each one's rows."""
     table = table_of(mesh)
     if "t" not in table or "x" not in table:
         yield mesh
         return
-    order = np.lexsort((table["x"], table["y"], times := table.pop("t")))
+    times = table.pop("t")
+    order = np.lexsort((times,) if as_listed else (table["x"], table["y"], times))
     for rows in np.split(order, np.flatnonzero(np.diff(times[order])) + 1):
         info = mesh.info | {"time": float(times[rows[0]]), "grid_shape": None}
         yield make_mesh({name: column[rows] for name, column in table.items()}, **info)
@@ -162,9 +163,10 @@ def average(stream: Iterator[meshio.Mesh]) -> meshio.Mesh:
     first = next(stream)
     table = table_of(first)
     components = [c for c in COMPONENTS if c in table]
-    if not components:
+    measured = components if components[1:] else [c for c in VELOCITIES if c in table]
+    if not measured:
         raise InputError(f"{_name(first)} has no velocity to average.")
-    names, size = [*components, *(["p"] if "p" in table else [])], len(first.points)
+    names, size = [*measured, *(["p"] if "p" in table else [])], len(first.points)
     count, mean = np.zeros(size), {name: np.zeros(size) for name in names}
     products = {a + b: np.zeros(size) for a, b in combinations_with_replacement(components, 2)}
     for mesh in chain([first], stream):
@@ -172,7 +174,7 @@ def average(stream: Iterator[meshio.Mesh]) -> meshio.Mesh:
         _require_alike(mesh, first)
         sample = table_of(mesh)
         values = {name: sample.get(name, np.full(size, np.nan)) for name in names}
-        valid = np.isfinite([values[c] for c in components]).all(0)
+        valid = np.isfinite([values[c] for c in measured]).all(0)
         count += valid
         before = {name: np.where(valid, values[name] - mean[name], 0) for name in names}
         for name in names:
@@ -223,12 +225,24 @@ def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mes
     )
 
 
+def with_cells(parts: Sequence[meshio.Mesh]) -> meshio.Mesh:
+    """As `join`, but each part keeps its cells."""
+    starts = np.cumsum([0, *(len(part.points) for part in parts)])
+    joined = join(parts)
+    cells = [
+        meshio.CellBlock(block.type, block.data + start)
+        for part, start in zip(parts, starts, strict=False)
+        for block in part.cells
+    ]
+    return meshio.Mesh(joined.points, cells, joined.point_data, info=joined.info)
+
+
 def _require_correlated(parts: Sequence[meshio.Mesh]) -> None:
     """Von Neumann's ratio is 1 for independent snapshots, and near 0 for a resolved flow."""
-    if len(parts) < 4 or not all("velocity" in part.point_data for part in parts):
+    each = list(map(velocity_of, sorted(parts, key=lambda part: part.info.get("time", 0))))
+    if len(parts) < 4 or not all(own.size and own.shape == each[0].shape for own in each):
         return
-    ordered = sorted(parts, key=lambda part: part.info.get("time", 0))
-    velocity = np.ma.masked_invalid([part.point_data["velocity"] for part in ordered])
+    velocity = np.ma.masked_invalid(each)
     variance = velocity.var(0, ddof=1).mean()
     ratio = ((velocity[1:] - velocity[:-1]) ** 2).mean() / (2 * variance)
     if variance > 1e-8 * (velocity**2).mean() and ratio > UNCORRELATED:

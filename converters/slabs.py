@@ -3,6 +3,8 @@
 import meshio
 import numpy as np
 
+from flowmend.converters.meshes import velocity_of
+
 EQUAL = 1e-6  # of a quantity's range
 FLAT_CELLS = {2: "line", 3: "triangle", 4: "quad"}
 
@@ -36,7 +38,7 @@ def _repeats(mesh: meshio.Mesh, places: np.ndarray, low: np.ndarray) -> bool:
     gaps, twins = KDTree(places[~low]).query(places[low])
     if gaps.max() > EQUAL * np.ptp(places, axis=0).max():
         return False
-    velocity = np.nan_to_num(mesh.point_data.get("velocity", np.zeros((len(low), 1))))
+    velocity = np.nan_to_num(np.column_stack([velocity_of(mesh), np.zeros(len(low))]))
     # Where blocks meet, a place has several points, with values that differ.
     differs = abs(velocity[low] - velocity[~low][twins]).max(1) > 1e-3 * abs(velocity).max()
     return bool(differs.mean() < 0.2)

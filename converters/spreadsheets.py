@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from flowmend.converters import limits
 from flowmend.converters.headers import find_header
-from flowmend.converters.names import parse_label
+from flowmend.converters.names import VELOCITIES, parse_label
 from flowmend.errors import InputError
 
 
@@ -32,7 +32,9 @@ def read_lines(path: Path) -> list[str]:
             "Unpack it, or save it as .xlsx or CSV."
         ) from error
     headers = {name: header for name in sheets if (header := find_header(sheets[name]))}
-    flows = [k for k, h in headers.items() if any(parse_label(n).name == "u" for n in h.labels)]
+    flows = [
+        k for k, h in headers.items() if any(parse_label(n).name in VELOCITIES for n in h.labels)
+    ]
     found = flows or list(headers) or [name for name in sheets if sheets[name]]
     if len(found) != 1:
         raise InputError(

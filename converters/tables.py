@@ -12,7 +12,7 @@ from flowmend.converters.choosing import choices
 from flowmend.converters.headers import Header
 from flowmend.converters.labelled import Labelled, notice
 from flowmend.converters.meshes import Table
-from flowmend.converters.names import AXES, COMPONENTS, parse_label
+from flowmend.converters.names import AXES, VELOCITIES, parse_label
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
@@ -55,10 +55,11 @@ def read_columns(lines: list[str], header: Header, reading: Reading | None = Non
         labels.pop()
     chosen = choices(labels, reading or Reading())
     names = {parse_label(k).name: k for k in labels} | chosen
+    spare = ["speed"] * (names.keys() >= {"u", "v"})  # then it may hold words, such as "low"
     known = [
         i
         for i, label in enumerate(labels)
-        if label in chosen.values() or parse_label(label).name not in (None, *chosen)
+        if label in chosen.values() or parse_label(label).name not in (None, *chosen, *spare)
     ]
     body = labels.index(label) if (label := names.get("body")) else None
     values = text.tidy_numbers(lines[header.first_row :], header.separator)
@@ -77,7 +78,7 @@ def read_columns(lines: list[str], header: Header, reading: Reading | None = Non
             * commas
             + "Give each column one name, in quotes if it has spaces."
         )
-    if names.keys() & set(COMPONENTS) and rows.ends_in_sums(values[:, known]):
+    if names.keys() & set(VELOCITIES) and rows.ends_in_sums(values[:, known]):
         notice("Left out the last row, which is the sum of the others.")
         values = values[:-1]
     numeric = [i for i in range(len(labels)) if i in known or np.isfinite(values[:, i]).any()]

@@ -1,7 +1,7 @@
 """From a file's own units and orientation to SI, column by column, where the units are known."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import meshio
 import numpy as np
@@ -9,16 +9,16 @@ import numpy as np
 from flowmend.converters import measures
 from flowmend.converters.measures import LENGTH, PRESSURE, STRESS, Kind, Unit, unit_of
 from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of
-from flowmend.converters.names import AXES, COMPONENTS, ERRORS, KINDS, STRESSES
+from flowmend.converters.names import AXES, ERRORS, KINDS, STRESSES, VELOCITIES
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
 UNKNOWN, PASCAL, KINEMATIC = "unknown", "Pa", "m2/s2"
-SPEEDS = (*COMPONENTS, *ERRORS)
+SPEEDS = (*VELOCITIES, *ERRORS)
 ROUNDABOUT = ("vorticity", "curl_f", "rho")  # training needs none of them in SI
 
 
-def stated_unit(mesh: meshio.Mesh, names: str) -> str | None:
+def stated_unit(mesh: meshio.Mesh, names: Iterable[str]) -> str | None:
     """The units of the positions ("xyz") or velocities ("uvw"), in their usual spelling."""
     spellings: dict[str, None] = {}
     for name, text in _stated(mesh.info["units"], names).items():
@@ -60,7 +60,9 @@ class _Scaling:
         if factor != 1:
             self.table |= {name: factor * self.table[name] for name in names if name in self.table}
 
-    def vector(self, names: str, given: str | None, what: str, option: str) -> Unit | None:
+    def vector(
+        self, names: Sequence[str], given: str | None, what: str, option: str
+    ) -> Unit | None:
         """Convert positions or velocities. A component without a unit has that of the others."""
         kind, units = KINDS[names[0]], {}
         wanted = unit_of(given, kind) if given else None
@@ -94,7 +96,7 @@ class _Scaling:
         self.scale(silent, first.size if first else 1)
         return first
 
-    def _require_one_scale(self, names: str, some_converted: bool, what: str) -> None:
+    def _require_one_scale(self, names: Sequence[str], some_converted: bool, what: str) -> None:
         scales = {_scale(self.labelled, name) for name in names} - {None}
         if len(scales) + some_converted > 1:
             listed = ", ".join(f"{k} ({u})" for k, u in self.labelled.items() if k in tuple(names))
@@ -155,13 +157,14 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     info, scaling = mesh.info, _Scaling(mesh, reading)
     table, labelled = scaling.table, scaling.labelled
     length = scaling.vector(AXES, reading.length_unit, "positions", "--length-unit")
-    speed = scaling.vector(COMPONENTS, reading.velocity_unit, "velocities", "--velocity-unit")
+    speed = scaling.vector(VELOCITIES, reading.velocity_unit, "velocities", "--velocity-unit")
     scaling.follow(ERRORS, speed, 1)
     scaling.follow(STRESSES, speed, 2)
     pressure = scaling.pressure(speed) if "p" in table else None
     clock = _stated(labelled, "t").get("t")
     if clock and (re.search("(?i)frame", clock) or not scaling.alone("t", measures.TIME)):
         raise InputError(f"Its times are in {clock!r}. Give them in a unit of time, such as s.")
+    seconds = unit_of(clock, measures.TIME) if clock else None
     for name, text in _stated(labelled, table.keys() & ROUNDABOUT).items():
         if not scaling.alone(name, KINDS[name]) and name != "rho":
             table[f"{name} [{text}]"] = table.pop(name)
@@ -181,10 +184,11 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     units = {
         name: _spelling(unit) if unit else UNKNOWN
         for name, unit in (("x", length), ("u", speed))
-        if (unit or gap) and table.keys() & set(AXES if name == "x" else COMPONENTS)
+        if (unit or gap) and table.keys() & set(AXES if name == "x" else VELOCITIES)
     }
     units |= {"p": pressure} if pressure else {}
     details = {"units": units, "to_metres": length.size if length else 1.0}
+    details |= {"to_seconds": seconds.size} if seconds else {}
     details |= {"pressure_scaled": speed.size**2 if speed and not pressure else 1.0}
     result = make_mesh(table, mesh.cells, **info | details)
     if reading.flip_y and info.get("grid_shape"):  # its rows now run the other way

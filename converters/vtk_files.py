@@ -18,15 +18,20 @@ from vtkmodules.vtkCommonCore import (
     vtkStringArray,
     vtkStringOutputWindow,
 )
-from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkUnstructuredGrid
+from vtkmodules.vtkCommonDataModel import (
+    vtkCellArray,
+    vtkDataObjectTypes,
+    vtkImageData,
+    vtkUnstructuredGrid,
+)
 from vtkmodules.vtkFiltersCore import vtkAppendFilter, vtkCellCenters
 from vtkmodules.vtkIOLegacy import vtkDataSetReader
 
 from flowmend.converters import limits, notes
 from flowmend.converters.choosing import LIKE_VELOCITY, choices, vectors
 from flowmend.converters.labelled import Labelled
-from flowmend.converters.meshes import check_size, split_arrays
-from flowmend.converters.names import AXES, parse_label, with_unit
+from flowmend.converters.meshes import check_size, in_fluid, split_arrays
+from flowmend.converters.names import AXES, VELOCITIES, parse_label, with_unit
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
@@ -77,9 +82,23 @@ def load(path: Path, kind: str) -> list[Any]:
     reader.SetFileName(str(path))
     with failures_raised():
         reader.Update()
-    data = reader.GetOutputDataObject(0)
-    blocks = [data] if data is not None and data.IsA("vtkDataSet") else list(data or ())
-    blocks = [block for block in blocks if block and block.GetNumberOfPoints()]
+    return leaves(reader.GetOutputDataObject(0))
+
+
+def leaves(data: Any) -> list[Any]:
+    """Shallow copies of the data sets that have points, so that the caller's stay as they are."""
+    found = [data]
+    if data is not None and data.IsA("vtkCompositeDataSet"):
+        found, walk = [], data.NewIterator()
+        walk.InitTraversal()
+        while not walk.IsDoneWithTraversal():
+            found.append(walk.GetCurrentDataObject())
+            walk.GoToNextItem()
+    blocks = []
+    for own in found:
+        if own is not None and own.IsA("vtkDataSet") and own.GetNumberOfPoints():
+            blocks.append(vtkDataObjectTypes.NewDataObject(own.GetDataObjectType()))
+            blocks[-1].ShallowCopy(own)
     check_size(sum(block.GetNumberOfPoints() for block in blocks))
     return blocks
 
@@ -96,11 +115,12 @@ def read(path: Path, kind: str, reading: Reading) -> Labelled:
 
 
 def labelled(blocks: list[Any], reading: Reading) -> Labelled:
-    blocks = [block for block in blocks if _has_velocity(block, reading)] or blocks
-    has_velocity = _has_velocity(blocks[0], reading)
-    on_cells = has_velocity and not _names_velocity(blocks[0].GetPointData(), reading)
+    ranks = [[_rank(a, reading) for a in (b.GetPointData(), b.GetCellData())] for b in blocks]
+    best = max(map(max, ranks))
+    blocks = [block for block, own in zip(blocks, ranks, strict=True) if best in own]
+    on_cells = _rank(blocks[0].GetPointData(), reading) < best
     grid = _joined([_centres(block) for block in blocks] if on_cells else blocks)
-    if has_velocity and not _names_velocity(grid.GetPointData(), reading):
+    if _rank(grid.GetPointData(), reading) < best:
         raise InputError("Its blocks name the velocity differently. Extract one, or rename them.")
     arrays = _arrays(grid.GetPointData())
     masks = [arrays.pop(label) > 0 for label in list(arrays) if parse_label(label).name == "valid"]
@@ -121,18 +141,17 @@ def _axis_labels(block: Any) -> list[str]:
     return labels
 
 
-def _names_velocity(attributes: Any, reading: Reading) -> bool:
+def _rank(attributes: Any, reading: Reading) -> int:
+    """3 for the velocity that the user named, 2 for components, 1 for the speed, else 0."""
     labels = split_arrays({name: array[:1] for name, array in _arrays(attributes).items()})
     with suppress(InputError):
-        if "u" in choices([*AXES, *labels], reading):
-            return True
-        named = any(parse_label(label).name in ("u", "v", "rhou") for label in labels)
-        return named or any(map(LIKE_VELOCITY.fullmatch, vectors(labels)))
-    return False
-
-
-def _has_velocity(block: Any, reading: Reading) -> bool:
-    return any(_names_velocity(a, reading) for a in (block.GetPointData(), block.GetCellData()))
+        if any(map(choices([*AXES, *labels], reading).get, VELOCITIES)):
+            return 3
+        names = {parse_label(label).name for label in labels}
+        if names & {"u", "v", "rhou"} or any(map(LIKE_VELOCITY.fullmatch, vectors(labels))):
+            return 2
+        return int("speed" in names)
+    return 0
 
 
 def _centres(block: Any) -> Any:
@@ -229,13 +248,10 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
     for name, array in mesh.point_data.items():
         _add(data.GetPointData(), name, array)
     data.GetPointData().SetActiveVectors("velocity")
-    data.GetPointData().SetActiveScalars("velocity")  # ParaView colours by it
+    shown = next((name for name in ("velocity", *VELOCITIES) if name in mesh.point_data), "")
+    data.GetPointData().SetActiveScalars(shown)  # ParaView colours by it
     if mesh.info.get("blanked"):
-        _add(
-            data.GetPointData(),
-            GHOSTS,
-            np.uint8(HIDDEN * np.isnan(mesh.point_data["velocity"]).any(1)),
-        )
+        _add(data.GetPointData(), GHOSTS, np.uint8(HIDDEN * ~in_fluid(mesh)))
     for label, name in NOTES.items():
         if mesh.info.get(name) is not None:
             _add(data.GetFieldData(), label, np.array([mesh.info[name]], float))

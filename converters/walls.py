@@ -14,6 +14,66 @@ CORNERS = {"triangle": 3, "quad": 4, "triangle6": 3, "quad8": 4, "quad9": 4}
 
 
 def outlines(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
+    """Rows of x and y. An outline that moves has rows of x, y and t, grouped by rising time."""
+    times = table.get("t", np.empty(0))
+    if len(np.unique(times[np.isfinite(times)])) < 2:
+        return _at_rest(table, cells)
+    bodies = np.unique(table.get("body", np.zeros(len(times))), return_inverse=True)[1]
+    found = (_over_time(*_part(table, cells, bodies == body)) for body in dict.fromkeys(bodies))
+    return [line for lines in found for line in lines]
+
+
+def _part(
+    table: Table, cells: Sequence[meshio.CellBlock], kept: np.ndarray
+) -> tuple[Table, list[meshio.CellBlock]]:
+    number = kept.cumsum() - 1
+    blocks = [(block.type, block.data[kept[block.data].all(1)]) for block in cells]
+    part = {name: column[kept] for name, column in table.items()}
+    return part, [meshio.CellBlock(kind, number[rows]) for kind, rows in blocks if len(rows)]
+
+
+def _over_time(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
+    times = np.unique(table["t"])
+    if len(times) == 1:  # a body at rest among moving ones may leave its t empty
+        return _at_rest(table, cells)
+    if np.isnan(times).any():
+        raise InputError("Some points of a moving wall have no time. Fill in the column t.")
+    frames = []
+    for time in times:
+        part, own = _part(table, cells, table["t"] == time)
+        if len(part["x"]) < 2:
+            raise InputError(
+                f"The wall has a single point at t = {time:.6g}. Give a whole outline for each "
+                "time, or leave the column t out if the wall is at rest."
+            )
+        frames.append([_as_given(line, part) if own else line for line in _at_rest(part, own)])
+        if len(frames[-1]) != len(frames[0]):
+            raise InputError(
+                f"There are {len(frames[0])} walls at t = {times[0]:.6g}, but {len(frames[-1])} "
+                f"at t = {time:.6g}. Give every wall at every time, or number them as `body`."
+            )
+    return [_stacked(lines, times) for lines in zip(*frames, strict=True)]
+
+
+def _stacked(lines: Sequence[np.ndarray], times: np.ndarray) -> np.ndarray:
+    if all(np.array_equal(line, lines[0]) for line in lines):
+        return lines[0]
+    return np.column_stack([np.concatenate(lines), np.repeat(times, list(map(len, lines)))])
+
+
+def _as_given(line: np.ndarray, table: Table) -> np.ndarray:
+    """Joining cells picks a start and a direction by position, which changes as a body moves."""
+    row = {
+        place: i for i, place in reversed([*enumerate(zip(table["x"], table["y"], strict=True))])
+    }
+    rows = np.array([row[x, y] for x, y in line])
+    if rows[0] != rows[-1]:
+        return line if rows[0] < rows[-1] else line[::-1]
+    loop = np.r_[rows.argmin() : len(rows) - 1, : rows.argmin() + 1]
+    return np.asarray(line[loop if rows[loop[1]] < rows[loop[-2]] else loop[::-1]])
+
+
+def _at_rest(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
     points = np.column_stack([table["x"], table["y"]])
     lines = [block.data[:, :2] for block in cells if block.type.startswith("line")]
     if lines:

@@ -12,7 +12,7 @@ import numpy as np
 from flowmend.converters import nektar_text, netcdf, tables, targets, tecplot, xdmf
 from flowmend.converters.formats import members
 from flowmend.converters.meshes import Table, as_grid, table_of
-from flowmend.converters.names import AXES, COMPONENTS, ERRORS, STRESSES, with_unit
+from flowmend.converters.names import AXES, ERRORS, STRESSES, VELOCITIES, with_unit
 from flowmend.converters.scratch import scratch_in
 from flowmend.converters.series import by_time, join
 from flowmend.errors import InputError
@@ -115,14 +115,14 @@ def _planar(table: Table) -> Table:
 def _units(mesh: meshio.Mesh) -> dict[str, str]:
     """Of each column that has one."""
     length, speed, pressure = (mesh.info.get("units", {}).get(name) for name in "xup")
-    units = dict.fromkeys(AXES, length) | dict.fromkeys(COMPONENTS, speed) | {"p": pressure}
+    units = dict.fromkeys(AXES, length) | dict.fromkeys(VELOCITIES, speed) | {"p": pressure}
     if speed == "m/s":
         units |= dict.fromkeys(ERRORS, speed) | dict.fromkeys(STRESSES, "m2/s2") | {"t": "s"}
     return {name: unit for name, unit in units.items() if unit}
 
 
 def _unusual_units(mesh: meshio.Mesh) -> dict[str, str]:
-    units = {name: unit for name, unit in _units(mesh).items() if name in (*AXES, *COMPONENTS, "p")}
+    units = {name: unit for name, unit in _units(mesh).items() if name in (*AXES, *VELOCITIES, "p")}
     if {units.get("x"), units.get("u")} <= {None, "m", "m/s"}:
         return {name: unit for name, unit in units.items() if name == "p"}
     return units

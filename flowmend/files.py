@@ -1,46 +1,54 @@
 """Read and convert files, without loading JAX."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, Protocol, TypeAlias, TypeGuard, Unpack
 
 import meshio
-import numpy as np
 
-from flowmend.converters import placeholders, writers
-from flowmend.converters.labelled import Labelled
-from flowmend.converters.meshes import split_arrays
+from flowmend.converters import components, objects, placeholders, writers
+from flowmend.converters.meshes import table_of, with_table
 from flowmend.converters.series import Paths, as_paths, by_time, expand, join, snapshots
 from flowmend.converters.series import average as average_of
 from flowmend.converters.slabs import flattened
 from flowmend.converters.units import standardise
-from flowmend.errors import InputError
 from flowmend.options import ReadingOptions
 from flowmend.settings import Reading, split_options
 from flowmend.signatures import listing_options
 
-Source: TypeAlias = Paths | meshio.Mesh | Mapping[str, Any]
+
+class Arraylike(Protocol):
+    """An array, a pandas table or an xarray data set."""
+
+    def __array__(self) -> Any: ...
+
+
+class VtkData(Protocol):
+    """A data set of VTK's or pyvista's."""
+
+    def GetDataObjectType(self) -> int: ...
+
+
+Source: TypeAlias = Paths | meshio.Mesh | Mapping[str, Any] | Arraylike | VtkData
 
 
 @listing_options(Reading)
-def read(data: Paths, mesh: Paths | None = None, **options: Unpack[ReadingOptions]) -> meshio.Mesh:
-    """A file, list, folder or pattern as one mesh."""
+def read(data: Source, mesh: Paths | None = None, **options: Unpack[ReadingOptions]) -> meshio.Mesh:
+    """A file, list, folder or pattern, or data in memory, as one mesh."""
     return mesh_of(data, mesh, split_options(dict(options))[1])
 
 
 @listing_options(Reading)
 def convert(
-    data: Paths,
+    data: Source,
     output: str | PathLike[str],
     mesh: Paths | None = None,
     **options: Unpack[ReadingOptions],
 ) -> None:
     """Write the data again, in the format that the output's suffix names."""
-    files, meshes = expand(data), as_paths(mesh)
-    writers.write(
-        Path(output), snapshots(files, meshes, split_options(dict(options))[1]), files + meshes
-    )
+    frames = frames_of(data, mesh, split_options(dict(options))[1])
+    writers.write(Path(output), frames, files_of(data) + as_paths(mesh))
 
 
 def mesh_of(
@@ -51,23 +59,37 @@ def mesh_of(
     as_listed: bool = False,
 ) -> meshio.Mesh:
     """`as_listed` keeps the order of a table's rows, where they would be sorted into a grid."""
+    parts = frames_of(source, mesh, reading, as_listed)
+    if not for_training:
+        return join(list(parts))
+    found = join(list(map(flattened, parts)), for_training)
+    table = table_of(found)
+    checked = components.for_training(table, reading)
+    return found if checked.keys() == table.keys() else with_table(found, checked)
+
+
+def frames_of(
+    source: Source, mesh: Paths | None, reading: Reading, as_listed: bool = False
+) -> Iterator[meshio.Mesh]:
     if isinstance(source, meshio.Mesh) and isinstance(source.info, dict) and "axes" in source.info:
-        found = source
-    elif isinstance(source, meshio.Mesh):
-        found = _from_memory(
-            Labelled.of_arrays(source.points, source.point_data, source.cells), reading
-        )
-    elif isinstance(source, Mapping):
-        found = _from_memory(Labelled(_columns(source)), reading)
+        found = [source]
+    elif _names_files(source):
+        return snapshots(expand(source), as_paths(mesh), reading, as_listed)
     else:
-        parts = snapshots(expand(source), as_paths(mesh), reading, as_listed)
-        return join(list(map(flattened, parts) if for_training else parts), for_training)
-    found = standardise(flattened(found) if for_training else found, reading)
-    return average_of(by_time(found)) if reading.average else found
+        labelled = objects.frames(source, reading)
+        found = [placeholders.blanked(own.mesh(reading), "The data") for own in labelled]
+    parts = [standardise(own, reading) for own in found]
+    if reading.average:
+        return iter([average_of(frame for part in parts for frame in by_time(part))])
+    if reading.frame_interval and parts[1:] and "t" not in parts[0].point_data:
+        for index, part in enumerate(parts):
+            part.info["time"] = part.info.get("frame", index) * reading.frame_interval
+    return iter(parts)
 
 
-def _from_memory(arrays: Labelled, reading: Reading) -> meshio.Mesh:
-    return placeholders.blanked(arrays.mesh(reading), "The data")
+def _names_files(source: Any) -> TypeGuard[Paths]:
+    listed = source if isinstance(source, list | tuple) else [source]
+    return all(isinstance(own, str | PathLike) for own in listed)
 
 
 def files_of(*sources: Any) -> list[Path]:
@@ -78,23 +100,3 @@ def files_of(*sources: Any) -> list[Path]:
         names = [own for own in listed if isinstance(own, str | PathLike)]
         found += expand(names) if names else []
     return found
-
-
-def _columns(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Arrays shaped (N,), (N, 1), (1, N) or as a grid all count as N values."""
-    size = next((np.size(arrays[name]) for name in ("x", "X") if name in arrays), None)
-    columns = {}
-    for name, values in arrays.items():
-        array: Any = np.ma.asarray(values)
-        if array.dtype.kind not in "biuf":
-            continue
-        array = np.ma.filled(array.astype(float), np.nan)
-        if size in (None, array.size):
-            columns[str(name)] = array.ravel()
-        elif array.shape in ((size, 2), (size, 3)):
-            columns |= split_arrays({name: array})
-        else:
-            raise InputError(
-                f"{name} has shape {array.shape}, but x has {size} values. Give one per point."
-            )
-    return columns

@@ -9,14 +9,14 @@ import meshio
 import numpy as np
 
 from flowmend.backend.geometry.domain import describe, extent, forward_speed, size
-from flowmend.converters import walls
+from flowmend.converters import motion, walls
 from flowmend.converters.formats import blaming
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import table_of
-from flowmend.converters.series import Paths
+from flowmend.converters.series import Paths, join
 from flowmend.converters.slabs import flattened
 from flowmend.errors import InputError
-from flowmend.files import Source, files_of, mesh_of
+from flowmend.files import Source, files_of, frames_of, mesh_of
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
@@ -24,7 +24,7 @@ Walls: TypeAlias = Source | np.ndarray | Sequence[np.ndarray]
 
 
 class Outline(NamedTuple):
-    points: np.ndarray
+    points: np.ndarray  # rows of x and y, and t if it moves
     given: bool = False  # by the user, not by the data
     condition: str = "0"  # as the data state it
 
@@ -37,13 +37,38 @@ class Geometry:
     reading: Reading
 
     def read(self, source: Source, what: str, mesh: Paths | None = None) -> meshio.Mesh:
+        if isinstance(source, np.ndarray) and source.shape[1:] == (3,):
+            source = dict(zip("xyp", source.T, strict=True))
+        return join(self._frames(source, what, mesh))
+
+    def _frames(self, source: Source, what: str, mesh: Paths | None) -> list[meshio.Mesh]:
         reading = Reading(length_unit=self.settings.wall_unit, flip_y=self.reading.flip_y)
         try:
-            found = flattened(mesh_of(source, mesh, reading, as_listed=True), self.plane.axes[2])
+            frames = frames_of(source, mesh, reading, as_listed=True)
+            found = [flattened(frame, self.plane.axes[2]) for frame in frames]
         except InputError as error:
             message = str(error).replace("--length-unit", "--wall-unit")
             renaming = f" Those options are for the data: in the {what}, rename the columns."
             raise InputError(message + renaming * ("--columns" in message)) from error
+        self._require_same_clock(found[0], what)
+        return [self._in_the_data_units(frame, what) for frame in found]
+
+    def _require_same_clock(self, found: meshio.Mesh, what: str) -> None:
+        own, data = (mesh.info.get("to_seconds") for mesh in (found, self.field))
+        if len(np.unique(found.point_data.get("t", ()))) < 2:
+            return
+        if own is None and data not in (None, 1):
+            raise InputError(
+                f"The data's times were converted to seconds, but those of the {what} state no "
+                "unit. Label their column with it, as in t [ms]."
+            )
+        if own not in (None, 1) and data is None and not self.plane.si:
+            raise InputError(
+                f"The times of the {what} were converted to seconds, but the data state no "
+                "units. State a unit for the times of both, or of neither."
+            )
+
+    def _in_the_data_units(self, found: meshio.Mesh, what: str) -> meshio.Mesh:
         unit, data = found.info["units"].get("x"), self.field.info
         if unit == "px" and self.reading.pixel_scale:
             return mesh_of(found, None, Reading(pixel_scale=self.reading.pixel_scale))
@@ -67,7 +92,8 @@ class Geometry:
             implied = list(map(Outline, holes))
         elif wall is None:
             implied = [*map(Outline, self._lines(self._session_walls())), *self._patches()]
-        given = self._lines([self.read(source, "walls", mesh) for source in _sources(wall)])
+        read = [(own, self._frames(own, "walls", mesh)) for own in _sources(wall)]
+        given = self._lines(motion.walls_over_time(read, self.field, self.reading))
         return [*filter(self._reaches_bounds, implied), *(Outline(line, True) for line in given)]
 
     def _lines(self, meshes: list[meshio.Mesh]) -> list[np.ndarray]:
@@ -75,7 +101,10 @@ class Geometry:
         return [line for lines in found for line in lines]
 
     def _reaches_bounds(self, outline: Outline) -> bool:
-        bounds, line = np.array(self.settings.bounds or (-np.inf, np.inf) * 2), outline.points
+        bounds, line = (
+            np.array(self.settings.bounds or (-np.inf, np.inf) * 2),
+            outline.points[:, :2],
+        )
         return bool((line.max(0) >= bounds[::2]).all() and (line.min(0) <= bounds[1::2]).all())
 
     def _standard(self, found: Labelled) -> meshio.Mesh:
@@ -150,5 +179,14 @@ def _sources(wall: Any) -> list[Source]:
         if isinstance(own, str | PathLike):
             sources += [path for path in files_of(own) if path not in sources]
         else:
-            sources += [dict(zip("xy", np.transpose(own), strict=False)) if np.ndim(own) else own]
+            plain = isinstance(own, list | tuple) or (isinstance(own, np.ndarray) and own.ndim > 1)
+            sources += [_as_columns(np.asarray(own)) if plain else own]
     return sources
+
+
+def _as_columns(rows: np.ndarray) -> dict[str, np.ndarray]:
+    if rows.ndim != 2 or rows.shape[1] not in (2, 3):
+        raise InputError(
+            f"A wall has shape {rows.shape}. Give rows of x and y, or of x, y and t if it moves."
+        )
+    return dict(zip("xyt", rows.T, strict=False))

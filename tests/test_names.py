@@ -37,7 +37,8 @@ def saved(text, folder=Path(), **options):
         ("uv", ["u'v'", "<u’v’>", "Reynolds stress Rxy [(m/s)^2]", "UPrime2Mean_xy", "UPrime2Mean:3", "uv-reynolds-stress", r"$\overline{u'v'}$", "cov(u,v)"]),
         ("uu", ["u'^2", "<u'²>", "u_var", "Variance of Velocity[i]", "uu/U0^2", "R11"]),
         ("u_err", ["e_u", "Uncertainty Vx [m/s]"]),
-        (None, ["|V|", "Velocity |V| [m/s]", "mag(U)", "u'", "u^2", "u²", "u+", "y+", "u*", "U_in", "du/dx", "uv/U^2*1000", "1000*uv", "u_error", "-urms", "x_std", "p_rms", "p_bar", "t [°C]", "u'u'v'"]),
+        ("speed", ["speed", "|V|", "|U|", "Velocity |V| [m/s]", "mag(U)", "Vmag", "U_Magnitude", "velocity-magnitude", "Mean speed (mm/s)"]),
+        (None, ["speed_rms", "-speed", "u'", "u^2", "u²", "u+", "y+", "u*", "U_in", "du/dx", "uv/U^2*1000", "1000*uv", "u_error", "-urms", "x_std", "p_rms", "p_bar", "t [°C]", "u'u'v'"]),
     ],
 )  # fmt: skip
 def test_usual_names(name, labels):

@@ -9,7 +9,8 @@ import numpy as np
 from flowmend.backend.geometry.domain import Wall
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters import writers
-from flowmend.converters.meshes import Table, make_mesh
+from flowmend.converters.meshes import Table, in_fluid, make_mesh
+from flowmend.converters.names import VELOCITIES
 from flowmend.headlines import headlines
 from flowmend.plane import Plane
 from flowmend.run import Run
@@ -52,7 +53,7 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
 
 def write_field(path: Path, field: meshio.Mesh, cropped: bool = False) -> None:
     """Solids are left without cells and, if `cropped`, without points."""
-    fluid = np.isfinite(field.point_data["velocity"]).all(1)
+    fluid = in_fluid(field)
     cells = [
         meshio.CellBlock(block.type, block.data[fluid[block.data].all(1)]) for block in field.cells
     ]
@@ -65,8 +66,8 @@ def write_field(path: Path, field: meshio.Mesh, cropped: bool = False) -> None:
 def _write_probes(folder: Path, probes: Table, plane: Plane) -> None:
     rows = slice(None, None, len(probes["x"]) // MOST_PROBES_SHOWN + 1)
     shown = {name: column[rows] for name, column in probes.items()}
-    if "u_misfit" in shown:
-        shown["misfit"] = np.hypot(*np.nan_to_num([shown["u_misfit"], shown["v_misfit"]]))
+    if misfits := [shown[key] for name in VELOCITIES if (key := f"{name}_misfit") in shown]:
+        shown["misfit"] = np.linalg.norm(np.nan_to_num(misfits), axis=0)
     writers.write(folder / "Probes.vtu", [make_mesh(plane.restore(shown))])
 
 
