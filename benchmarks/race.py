@@ -22,9 +22,9 @@ from matplotlib.figure import Figure
 from tasks import Task, worst
 
 import flowmend
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.training.choice import train
 from flowmend.backend.training.recipes import choose_recipe
-from flowmend.backend.problem.survey import survey
 
 SCRIPTS = Path(__file__).resolve().parent / "peers"
 OURS = """

@@ -10,14 +10,14 @@ from test_derivatives import nested
 from flowmend.backend.analysis.helmholtz import fit_potential
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.jets import Jet, summands
+from flowmend.backend.calculus.kinematics import Plane, Primitive
 from flowmend.backend.physics.models import MODELS
 from flowmend.backend.physics.models.eddy import TYPICAL
 from flowmend.backend.physics.models.stresses import START
-from flowmend.backend.training.weighting import Dynamic
-from flowmend.backend.calculus.kinematics import Plane, Primitive
 from flowmend.backend.physics.terms.data import Data
 from flowmend.backend.physics.terms.equations import Plain
 from flowmend.backend.physics.terms.walls import NoFlux
+from flowmend.backend.training.weighting import Dynamic
 from flowmend.demo import cylinder
 
 
@@ -110,7 +110,8 @@ def test_the_forcing_is_minus_the_divergence_of_the_stresses_in_the_dns():
 
     def jet(values):
         return Jet(
-            lambda d: jnp.array(sum(differenced(values, own) for own in summands(d, "xy"))[wake]), "xy"
+            lambda d: jnp.array(sum(differenced(values, own) for own in summands(d, "xy"))[wake]),
+            "xy",
         )
 
     def flow(sign):

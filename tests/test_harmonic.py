@@ -59,12 +59,19 @@ def test_the_residuals_are_the_fourier_modes_of_the_unsteady_one():
             )
             for name in ("psi", "p")
         }
-        spectrum = np.fft.rfft(MODELS["unsteady"].momentum_residual(Flow(Plane(), jets, points, stream, 0.02))) / 32
+        spectrum = (
+            np.fft.rfft(
+                MODELS["unsteady"].momentum_residual(Flow(Plane(), jets, points, stream, 0.02))
+            )
+            / 32
+        )
         found = np.array(
             network.apply(
                 layers,
                 place,
-                lambda out: model.momentum_residual(Flow(Plane(), out, place, stream, 0.02, 1.0, frequency)),
+                lambda out: model.momentum_residual(
+                    Flow(Plane(), out, place, stream, 0.02, 1.0, frequency)
+                ),
             )
         )[..., 0]
     assert abs(spectrum[:, :5]).min() > 1e-3
