@@ -107,7 +107,7 @@ class Evidence:
         # The facets of a moving wall's polygon push fluid to and fro, so only slip along it counts.
         through = (slip[:, : len(problem.space)] * on.normals).sum(1)
         along = np.maximum((slip**2).sum(1) - through**2, 0)
-        return float(np.sqrt(grips @ along / (grips.sum() or 1))), rms(through)
+        return float(np.sqrt(grips**2 @ along / max(np.count_nonzero(grips), 1))), rms(through)
 
     @cached_property
     def wall_imbalance(self) -> float:

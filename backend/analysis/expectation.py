@@ -125,6 +125,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
         shares = (
             plan.friction_at_corners * _share_at_corners(evidence),
             errors["velocity"].share,
+            plan.friction_without_grip * (1 - problem.grips[problem.grips > 0].min()),
             plan.friction_from_slip * evidence.wall_slip / scales.speed,
             coefficient_errors(evidence.solution).get("viscosity", 0),
         )

@@ -61,7 +61,8 @@ def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surfac
 
 def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
     problem, withholds = solution.problem, solution.assessment.withholds
-    resolved = problem.resolves(wall)
+    resolution = problem.resolution(wall)
+    resolved = resolution > 0
     wall = wall.refined(problem.plan.loads.spacing * problem.scales.length)
     points, shape = wall.points, (-1, len(wall.points))
     if times is not None:
@@ -75,12 +76,13 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
         stretch, skew = (strain[name].reshape(shape) for name in ("shear_stretch", "shear_skew"))
         shear = 2 * (skew * (x**2 - y**2) - 2 * stretch * x * y) / (x**2 + y**2)
     friction = solution.viscosity * shear * (not wall.slip)
-    if withholds("p") or problem.model.pressure_name != "p" and (wall.slip or not resolved):
+    modified = problem.model.pressure_name != "p"
+    hidden = wall.slip or not (resolved or problem.plan.loads.pressure_under_layers)
+    if withholds("p") or modified and hidden:
         pressure = np.full_like(pressure, np.nan)
-    elif problem.model.pressure_name != "p" and not problem.tapped:
-        pressure = (
-            pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])[None]
-        )
+    elif modified and resolved and not problem.tapped:
+        by_flux = pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])
+        pressure = pressure + resolution * (by_flux - pressure)
     if "viscosity" in solution.undetermined or not resolved or withholds("friction"):
         friction = np.full_like(friction, np.nan)
     return Surface(wall, friction, pressure, resolved)

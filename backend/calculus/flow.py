@@ -1,7 +1,9 @@
 """The flow that a network's outputs stand for at some points, in scaled units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -27,6 +29,11 @@ class Flow:
     def at(self, rows: slice) -> "Flow":
         outputs = {name: jet[..., rows] for name, jet in self.outputs.items()}
         return replace(self, outputs=outputs, points=self.points[rows])
+
+    @cached_property
+    def once(self) -> Callable[[Callable[["Flow"], Any]], Any]:
+        """Calls a function of this flow, or gives what it gave before: tracing takes time."""
+        return cache(lambda function: function(self))
 
     def scalar(self, name: str) -> Jet:
         return self.kinematics.scalar(self.outputs, self.points, name)

@@ -29,6 +29,9 @@ class Jet:
     derivative: Callable[[str], Array]
     space: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "derivative", cache(self.derivative))  # or tracing repeats itself
+
     @staticmethod
     def vector(components: Sequence["Jet"]) -> "Jet":
         return Jet(

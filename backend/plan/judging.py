@@ -66,6 +66,7 @@ class Expectation:
     pressure_from_velocity: float = 0.4
     pressure_from_stresses: float = 0.7
     friction_at_corners: float = 0.04
+    friction_without_grip: float = 0.5  # as a wall's layer becomes too thin to follow
     friction_from_slip: float = 4.0
     local_friction_error: float = 0.03  # a share, beyond which its errors cancel along a wall
     wall_pressure_from_imbalance: float = 0.35
@@ -99,6 +100,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Loads:
     spacing: float = 0.01  # the longest step along a wall
+    pressure_under_layers: bool = True  # an unresolved layer passes on the pressure above it
     weakest_lobe: float = 0.005  # of the largest friction: a sign change to less is noise
     # Of the way from the bodies to the outermost probes
     contours: tuple[float, ...] = (0.6, 0.7, 0.8, 0.9)

@@ -34,6 +34,7 @@ class Corners:
 @dataclass(frozen=True)
 class Scaling:
     window_lengths: float = 3.5  # along the mean side of a domain without bodies
+    thin_body: float = 0.3  # of that length; between walls, a thinner one counts less and less
     wall_speed_share: float = 0.5  # a lid drives a cavity far faster than most of its fluid moves
     least_stream: float = 0.5  # of a flow that runs one way
     absurd: float = 5.0  # times the fastest flow that neighbouring probes bear out
@@ -45,8 +46,9 @@ class Scaling:
 class Regimes:
     """Between the two ends of each pair, one regime passes gradually into the other."""
 
-    dense_spacings: tuple[float, float] = (0.12, 0.12)
-    turbulent_reynolds: tuple[float, float] = (1000.0, 1000.0)
+    dense_spacings: tuple[float, float] = (0.08, 0.18)
+    turbulent_reynolds: tuple[float, float] = (1000.0, 5000.0)
+    laminar_models: tuple[str, ...] = ("steady",)  # if they hold, so does no slip
     sublayer: float = 5.0  # wall units
     friction_law: tuple[float, float] = (0.013, -1 / 7)  # Cf/2 as a factor and a power of Re
     resolved_share: float = 0.9  # of a turbulent wall, with a probe in its sublayer

@@ -59,7 +59,7 @@ class Noise:
     least_wild: float = 0.05
     first_wild: float = 2.0
     least: float = 0.008  # a half-trained network misses clean probes by as much
-    averaging_probes: float = 30_000.0  # fewer average out less of their noise, so count for less
+    averaging_probes: float = 20_000.0  # fewer average out less of their noise, so count for less
     plenty: int = 2500  # probes, of which a fold can be spared for good
     disturbance: float = 0.25  # of the noise: the replicas' spread is widened afterwards
     prior_range: float = 3.0  # the replicas behind error bars differ in their belief in the priors

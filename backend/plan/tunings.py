@@ -67,6 +67,16 @@ _EDDY = Tuning(
     smooth_eddies=1e-3,
     usual_eddies=1e-4,
 )
+# At the onset of turbulence, walls and continuity hold as firmly as in a laminar flow.
+_ONSET_EDDY = replace(
+    _EDDY,
+    steps=6_000,
+    replicas=2,
+    heaviest_data_weight=300.0,
+    leak_gain=0.0,
+    leak_weight=30.0,
+    through_wall=1.0,
+)
 _STRESSES = Tuning(
     5_000,
     1.0,
@@ -103,8 +113,6 @@ _LEAKY_STRESSES = replace(
     replicas=4,
     least_widening=5.0,
 )
-# The equations are closed, so no prior misleads all replicas alike.
-_UNSTEADY = Tuning(8_000, 2.0, 1.0, 4.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
 
 
 def _with(tuning: Tuning, *shared: dict[str, float], **own: float) -> Tuning:
@@ -127,6 +135,8 @@ class Tunings:
         heaviest_data_weight=30_000.0,
         calm_upstream=1.0,
     )
+    onset_eddy: Tuning = _ONSET_EDDY
+    dense_onset_eddy: Tuning = _with(_ONSET_EDDY, _DENSE, steps=18_000)
     eddy: Tuning = _EDDY
     dense_eddy: Tuning = _with(_EDDY, _DENSE, steps=8_000, replicas=2)
     stresses: Tuning = _STRESSES
@@ -144,6 +154,7 @@ class Tunings:
     leaky_stresses: Tuning = _LEAKY_STRESSES
     dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
+    dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(
         12_000,
         1.5,
@@ -156,5 +167,5 @@ class Tunings:
         sparse_vorticity=0.01,
         small_modes=1e-4,
     )
-    unsteady: Tuning = _UNSTEADY
-    unsteady_without_walls: Tuning = _with(_UNSTEADY, wavenumber=3.0, heaviest_data_weight=1.5)
+    # The equations are closed, so no prior misleads all replicas alike.
+    unsteady: Tuning = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)

@@ -101,10 +101,11 @@ class Problem:
     def regime(self) -> Regime:
         domain, plan = self.domain, self.plan.regimes
         sparse = _ramp(self.spacing / self.scales.length, *plan.dense_spacings)
+        turbulent = _ramp(self.reynolds, *plan.turbulent_reynolds)
         others = [wall for wall in domain.walls if not wall.of_body]
         return Regime(
             dense=(1 - sparse) * (not self.model.unsteady),
-            turbulent=_ramp(self.reynolds, *plan.turbulent_reynolds),
+            turbulent=turbulent * (self.model.name not in plan.laminar_models),
             walls=bool(domain.walls),
             bodies=bool(domain.bodies),
             free_stream=bool(domain.bodies) and all(wall.slip for wall in others),
@@ -142,24 +143,25 @@ class Problem:
         given["frequency"] = cycles and 2 * np.pi * cycles
         return given | dict.fromkeys(settings.identify)
 
-    def resolves(self, wall: Wall) -> bool:
-        """Whether the reconstruction has the wall's layer.
+    def resolution(self, wall: Wall) -> float:
+        """From 0 to 1, how well the reconstruction has the wall's layer.
 
         A thick laminar one follows from the equations. A thinner one needs probes inside it.
         """
         if wall.slip or not self.regime.turbulent:
-            return True
+            return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
         gaps = self.places.query(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
         factor, power = plan.friction_law
         sublayer = plan.sublayer / (reynolds * np.sqrt(factor * reynolds**power))
         thickness = self.scales.length * min(reynolds**-0.5, sublayer)
-        return bool(np.quantile(gaps, plan.resolved_share) <= thickness)
+        probed = np.quantile(gaps, plan.resolved_share) <= thickness
+        return 1.0 if probed else 1 - self.regime.turbulent
 
     @cached_property
     def grips(self) -> np.ndarray:
-        """For each wall: 1 if the fluid moves with it, and 0 if it slips."""
-        return np.array([self.resolves(w) and not w.slip for w in self.domain.walls], float)
+        """For each wall: from 1 if the fluid moves with it to 0 if it slips."""
+        return np.array([self.resolution(w) * (not w.slip) for w in self.domain.walls], float)
 
     @property
     def tapped(self) -> bool:

@@ -50,11 +50,14 @@ class Scales:
         sides = np.ptp(domain.bounds, axis=1)
         window = sides.prod() ** (1 / len(sides)) / plan.window_lengths
         widths = [wall.arc[-1] / np.pi for wall in (*domain.walls, *domain.bodies) if wall.closed]
+        share = min(max(widths, default=window) / window, 1)
+        if not all(wall.of_body or wall.slip for wall in domain.walls):
+            share = max(share, min(plan.thin_body**2 / share, 1))  # a wire hardly marks a channel
         speed = np.sqrt(np.nanmean(velocity**2, axis=0).sum())
         speed = max([speed, *(plan.wall_speed_share * abs(wall.speed) for wall in domain.walls)])
         return Scales(
             centre=tuple(domain.bounds.mean(1).tolist()),
-            length=float(min(window, max(widths, default=window))),
+            length=float(share * window),
             speed=float(speed),
             stream=tuple((np.nanmean(velocity, axis=0) / speed).tolist()),
             pressure_offset=float(pressure.mean()) if len(pressure) else 0.0,

@@ -130,7 +130,8 @@ def _before_plans(description: dict[str, Any]) -> dict[str, Any]:
     """What formats 1 and 2 took for granted. Their regimes changed at once."""
     kinematics = "plane" if "psi" in description["network"]["outputs"] else "primitive"
     regimes = {"dense_spacings": [0.12, 0.12], "turbulent_reynolds": [1000.0, 1000.0]}
-    return {"kinematics": {"name": kinematics}, "region": "polygons", "plan": {"regimes": regimes}}
+    plan = {"regimes": regimes | {"laminar_models": []}, "loads": {"pressure_under_layers": False}}
+    return {"kinematics": {"name": kinematics}, "region": "polygons", "plan": plan}
 
 
 def _from_format_1(

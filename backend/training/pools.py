@@ -41,7 +41,7 @@ class Pools:
             with_times(on.points, when, self.window),
             normals=on.normals,
             velocity=on.velocity / problem.scales.speed,
-            grip=problem.grips[on.wall],
+            grip=problem.grips[on.wall] ** 2,
             free=np.array([wall.slip for wall in walls])[on.wall],
         )
         distance = -plan.wall_layer * problem.scales.length * np.log1p(-away)

@@ -157,7 +157,7 @@ class Trainer:
             settings.steps
             or settings.effort == "best"
             or self.recipe.published
-            or self.problem.regime.dense
+            or self.problem.regime.dense == 1
         ):
             return False
         return self.step > plan.checked * self.recipe.steps and all(
@@ -281,7 +281,7 @@ class Trainer:
 
 
 def _felt_variance(problem: Problem, variance: float) -> float:
-    fewer = max(1, problem.plan.noise.averaging_probes / len(problem.probes["x"])) ** 0.5
+    fewer = np.sqrt(1 + problem.plan.noise.averaging_probes / len(problem.probes["x"]))
     return float(fewer * variance / problem.scales.speed**2)
 
 

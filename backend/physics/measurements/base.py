@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import jax.numpy as jnp
+
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.physics.models import Model
@@ -23,7 +25,7 @@ class Measurement(ABC):
 
     def read(self, model: Model, flow: Flow) -> Scalars:
         """What a probe would show."""
-        return model.quantities(flow)[self.name]
+        return jnp.asarray(flow.once(model.quantities)[self.name])
 
     def weight(self, stage: Stage) -> Number:
         """Beside that of a velocity component."""

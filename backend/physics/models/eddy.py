@@ -46,7 +46,10 @@ class Eddy(Model):
     pressure_name = "p_modified"
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        return tunings.eddy.towards(tunings.dense_eddy, regime.dense)
+        onset = tunings.onset_eddy.towards(tunings.dense_onset_eddy, regime.dense)
+        return onset.towards(
+            tunings.eddy.towards(tunings.dense_eddy, regime.dense), regime.turbulent
+        )
 
     def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
         return (*kinematics.vector_outputs("f"), "root_nu")

@@ -16,7 +16,7 @@ class Steady(Model):
     stresses = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        return tunings.steady
+        return tunings.steady.towards(tunings.dense_steady, regime.dense)
 
     def momentum_residual(self, flow: Flow) -> Field:
         return flow.steady_momentum

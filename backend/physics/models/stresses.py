@@ -27,7 +27,13 @@ def root(flow: Flow) -> Jet:
 
 def stress(flow: Flow) -> Jet:
     """<u'u'>, as the square of a symmetric tensor: realisable, and with no favoured direction."""
-    return root(flow) @ root(flow)
+    found: Jet = flow.once(_square)
+    return found
+
+
+def _square(flow: Flow) -> Jet:
+    own = root(flow)
+    return own @ own
 
 
 def entries(tensor: Tensors, flow: Flow) -> dict[str, Array]:

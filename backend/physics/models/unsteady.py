@@ -12,7 +12,7 @@ class Unsteady(Model):
     unsteady = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        return tunings.unsteady if regime.walls else tunings.unsteady_without_walls
+        return tunings.unsteady
 
     def momentum_residual(self, flow: Flow) -> Field:
         return flow.momentum

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.physics.models import Model
 from flowmend.backend.physics.term import Columns, Number, Stage, Term, sparse_cost
-from flowmend.backend.shapes import Scalars
+from flowmend.backend.shapes import Field, Scalars
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,9 @@ class Momentum(Term):
     model: Model
 
     def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
-        residual = self.model.momentum_residual(flow) * self.model.emphasis(flow, at, stage)
+        residual: Field = flow.once(self.model.momentum_residual) * self.model.emphasis(
+            flow, at, stage
+        )
         square, large = squared(residual * at["regularity"]), stage.plan.costs.large_residual
         # Large residuals count only by their size, or the few at corners would drown the others.
         return 2 * square / (1 + jnp.sqrt(1 + square / large**2))
@@ -32,7 +34,7 @@ class Residual(Term):
     model: Model
 
     def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
-        return squared(self.model.momentum_residual(flow) * at["regularity"])
+        return squared(flow.once(self.model.momentum_residual) * at["regularity"])
 
 
 @dataclass(frozen=True)
@@ -90,5 +92,6 @@ class Plain(Term):
 
     def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
         if self.equation.startswith("momentum"):
-            return self.model.momentum_residual(flow)[flow.space.index(self.equation[-1])] ** 2
+            residual: Field = flow.once(self.model.momentum_residual)
+            return residual[flow.space.index(self.equation[-1])] ** 2
         return self.model.constraints[self.equation](flow) ** 2
