@@ -21,7 +21,7 @@ from flowmend.geometry import require_same_units
 from flowmend.run import Run, load
 from flowmend.settings import Reading, Settings, split_options
 
-COMPARED = ("u", "v", "p", "uu", "uv", "vv", "vorticity", "curl_f")
+COMPARED = ("u", "v", "w", "p", "uu", "uv", "vv", "vorticity", "curl_f")
 SPECTRAL_RESOLUTION = 301
 FEWEST_FOR_A_FIELD = 20  # points at one time
 

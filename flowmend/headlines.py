@@ -8,7 +8,7 @@ Summary = dict[str, Any]
 # Each figure, and the quantities whose expected error may be its own
 FIGURES = {
     **dict.fromkeys(("period", "Strouhal"), ("period",)),
-    **dict.fromkeys(("force", "force_N_per_m", "lift", "Cd", "Cl"), ("force", "lift")),
+    **dict.fromkeys(("force", "force_N_per_m", "force_N", "lift", "Cd", "Cl"), ("force", "lift")),
 }
 WORDS = {"p": "pressure", "wall_p": "wall pressure"}
 UNJUDGED = "none, since the run was saved before Flowmend gave any"
@@ -22,6 +22,7 @@ def headlines(summary: Summary) -> dict[str, str]:
         "model": f"{summary['model']}: {summary['model_reason']}",
         "Reynolds number": _reynolds(summary),
         "probes": _probes(summary["probes"]),
+        "measured": _measured(summary),
         "not used": ", ".join(summary["unused"]),
         "misfit": ", ".join(f"{name} {value:.2g}" for name, value in summary["misfit"].items()),
         "noise": f"{summary['noise']:.2g}" if summary["noise"] else "",
@@ -78,6 +79,12 @@ def _reynolds(summary: Summary) -> str:
     return "{}, on a speed of {speed:.3g} and a length of {length:.3g}".format(
         _digits(summary["reynolds"], 3), **summary["scales"]
     )
+
+
+def _measured(summary: Summary) -> str:
+    """Said only if it is less than usual, since a column may have gone unrecognised."""
+    names = summary["measured"]
+    return "" if len({*names} & {*"uvw"}) > 1 else f"{' and '.join(names)} alone"
 
 
 def _probes(counts: dict[str, int]) -> str:

@@ -73,7 +73,9 @@ def prepare(
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:
     closed = "t" in probes or sum(name in probes for name in ("uv", "uw", "vw")) > 0
-    return settings.model == "harmonic" or (closed and settings.model not in ("forcing", "eddy"))
+    return settings.model in ("harmonic", "steady") or (
+        closed and settings.model not in ("forcing", "eddy")
+    )
 
 
 def _with_pressure_unit(settings: Settings, table: Table, stated: str | None) -> Settings:

@@ -79,11 +79,15 @@ def perform(job: Job, report: Report = lambda _: False, trained: Run | None = No
 def key_of(problem: Problem, start: Run | None = None) -> str:
     """A hash of all that a training depends on."""
     settings = {k: v for k, v in asdict(problem.settings).items() if OPTIONS[k].trains}
+    if "speed" in problem.measured:
+        settings["direction"] = problem.settings.reference_direction
     digest = hashlib.sha256(
         json.dumps([version("flowmend"), settings, list(problem.probes)]).encode()
     )
     arrays = [*problem.probes.values(), *problem.taps.values(), problem.domain.bounds]
     arrays += [wall.points for wall in problem.domain.walls]
+    for motion in (wall.motion for wall in problem.domain.walls if wall.motion):
+        arrays += [motion.times, motion.outlines]
     arrays += [layer for weights in (start.solution.weights if start else ()) for layer in weights]
     for array in arrays:
         digest.update(np.ascontiguousarray(array).tobytes())

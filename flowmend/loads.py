@@ -38,20 +38,27 @@ class Loads:
                 )
         return table | self.references.of_stresses(table)
 
-    def moment_centre(self, surface: Surface) -> np.ndarray:
-        return np.array(self.references.settings.moment_centre or surface.wall.centroid)
+    @property
+    def centre(self) -> np.ndarray | None:
+        """Of moments, unless that is each wall's centroid."""
+        given = self.references.settings.moment_centre
+        return None if given is None else np.array(given)
 
     def on(self, surface: Surface) -> Table:
-        loads = {} if self._withheld else surface.loads(self.moment_centre(surface))
+        loads = {} if self._withheld else surface.loads(self.centre)
         return loads | self.references.of_loads(loads)
 
     @cached_property
     def total(self) -> Table:
         """The forces on all bodies together, with a row per time; none if the bounds clip one."""
         bodies = [surface for surface in self.surfaces if surface.wall.of_body]
-        if self._withheld or not bodies or not all(surface.wall.closed for surface in bodies):
+        if (
+            self._withheld
+            or not bodies
+            or not all(own.domain.holds_whole(own.wall) for own in bodies)
+        ):
             return {}
-        each = [surface.loads(self.moment_centre(surface)) for surface in bodies]
+        each = [surface.loads() for surface in bodies]
         forces = (name for name in each[0] if name != "moment")
         total = {name: np.sum([own[name] for own in each], axis=0) for name in forces}
         return total | self.references.of_loads(total)
@@ -72,11 +79,11 @@ class Loads:
         return loads
 
     def over_time(self) -> Table:
-        """On each closed body at each time, with a column per component."""
+        """On each closed or moving wall at each time, with a column per component."""
         if self.times is None or self._withheld:
             return {}
         parts = []
-        for surface in (s for s in self.surfaces if s.wall.closed):
+        for surface in (s for s in self.surfaces if s.domain.holds_whole(s.wall) or s.wall.motion):
             part = {"t": self.times, "body": np.full(len(self.times), surface.wall.body)}
             for name, load in self.on(surface).items():
                 names = [name] if load.ndim == 1 else [f"{name}_x", f"{name}_y"]
@@ -89,10 +96,16 @@ def _along_walls(solution: Solution, times: np.ndarray | None) -> Table:
     parts = []
     for surface in surfaces(solution, times):
         wall, shape = surface.wall, surface.friction.shape
-        columns = dict(zip("xy", wall.points.T, strict=True))
+        columns = dict(zip("xy", np.moveaxis(surface.points, 2, 0), strict=True))
+        steps = np.linalg.norm(np.diff(surface.points, axis=1), axis=2)
         columns |= {} if times is None else {"t": times[:, None]}
-        columns |= {"body": np.array(float(wall.body)), "s": wall.arc}
+        columns |= {
+            "body": np.array(float(wall.body)),
+            "s": np.pad(steps.cumsum(1), ((0, 0), (1, 0))),
+        }
         columns |= {"friction": surface.friction, "p": surface.pressure}
+        if surface.swirl_friction is not None:
+            columns["swirl_friction"] = surface.swirl_friction
         parts.append({name: np.broadcast_to(c, shape).ravel() for name, c in columns.items()})
     return _joined(parts) or dict.fromkeys(("x", "y", "body", "s", "friction", "p"), np.empty(0))
 

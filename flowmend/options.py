@@ -7,7 +7,8 @@ from typing import TypedDict
 
 class ReadingOptions(TypedDict, total=False):
     velocity: str | None
-    """The velocity array, or its components separated by commas. Default: found by name."""
+    """The velocity array, its components separated by commas, or one component or the speed alone.
+    Default: found by name."""
     columns: str | None
     """Which column holds what, where the names do not settle it, as in y=Y2,t=T. With nothing after
     the =, no column does."""
@@ -35,13 +36,13 @@ class Options(ReadingOptions, total=False):
     """Kinematic viscosity: in m2/s if the data's units are stated or given, even as mm. Otherwise
     in the data's own units, or 1/Re if they are dimensionless."""
     model: str | None
-    """The equations. With auto, data with times are unsteady, data with uu, uv and vv take the
-    stresses model, and velocity alone takes forcing if laminar and eddy if turbulent. Choose
-    harmonic for the mean of a periodic wake. Choices: auto, steady, forcing, eddy, stresses,
-    harmonic, unsteady. Default: auto."""
+    """The equations. With auto, the strongest that the data support: unsteady if they have times;
+    else steady or harmonic if those hold; else stresses if they have uu, uv and vv, forcing if they
+    are laminar and eddy if turbulent. Choices: auto, steady, forcing, eddy, stresses, harmonic,
+    unsteady. Default: auto."""
     effort: str | None
-    """How long to train: quick takes a quarter of standard, best four times as long. Choices:
-    quick, standard, best. Default: standard."""
+    """How long to train: quick takes a quarter of standard, best four times as long. With quick,
+    auto does not look for shedding. Choices: quick, standard, best. Default: standard."""
     uncertainty: bool | None
     """Add error bars to fields, forces and coefficients. Takes up to three times as long."""
     bounds: Sequence[float] | None
@@ -64,7 +65,8 @@ class Options(ReadingOptions, total=False):
     wall_conditions: str | None
     """One for each wall, separated by spaces: 0 for a wall at rest, slip for a slip wall or a line
     of symmetry, or the wall's own speed. That counts anticlockwise on a closed wall, else towards
-    rising x (rising y if the wall is upright). Default: all at rest."""
+    rising x (rising y if the wall is upright). With an axis, spin=RATE turns it about that, in
+    radians per unit of time. Default: all at rest."""
     frequency: float | None
     """The measured shedding frequency, in cycles per unit of time. Default: found."""
     identify: Sequence[str] | None
@@ -86,7 +88,7 @@ class Options(ReadingOptions, total=False):
     reference_length: float | None
     """The chord or diameter. With speed and direction, adds Cd, Cl and Cm."""
     reference_direction: float | None
-    """The free stream's direction, in degrees anticlockwise from +x."""
+    """The free stream's direction, in degrees anticlockwise from +x. Speeds alone need it."""
     reference_pressure: float | None
     """Free-stream pressure for Cp, in the unit of the measured pressures. Default: from Bernoulli's
     law at the inflow."""

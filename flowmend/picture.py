@@ -51,7 +51,9 @@ def draw_field(
             hatch_linewidth=0.4
         )
     for wall in problem.domain.walls:
-        axes.plot(*wall.points.T, color="black", linewidth=0.8)
+        axes.plot(
+            *wall.over(grid["t"][:1] if "t" in grid else None)[0].T, color="black", linewidth=0.8
+        )
     if len(problem.probes["x"]) <= MOST_DOTS:
         axes.scatter(
             problem.probes["x"],
@@ -70,6 +72,7 @@ def draw_field(
 def draw_summary(run: Result, summary: Summary, path: Path) -> None:
     time = None if run.times is None else float(run.times[len(run.times) // 2])
     grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
+    grid |= {} if time is None else {"t": np.array([time])}
     figure = Figure((15, 7.6))  # an automatic layout would draw everything twice
     margins = {"left": 0.05, "right": 0.98, "bottom": 0.07, "top": 0.83, "hspace": 0.35}
     panels = list(figure.subplots(2, 3, gridspec_kw=margins).ravel())
@@ -111,8 +114,8 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
 
 
 def _worth_showing(run: Result, grid: Table) -> list[str]:
-    wanted = ["u", "v", "u_std", "p", "vorticity", "p_bernoulli", "residual"]
-    if run.solution.problem.domain.is_duct:
+    wanted = ["u", "v", "u_std", "p", "w", "vorticity", "p_bernoulli", "residual"]
+    if run.solution.problem.domain.is_duct or "p" in grid:
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
 
@@ -120,10 +123,11 @@ def _worth_showing(run: Result, grid: Table) -> list[str]:
 def _draw_agreement(axes: Any, run: Result, unit: str) -> None:
     """The fit passes through few probes whatever they say, so the held-out ones tell more."""
     probes, held = run.probes, run.solution.held_out
+    names = run.solution.problem.measured_velocity
     limit = 3 * run.solution.problem.scales.speed
 
     def scatter(rows: np.ndarray, misses: list[np.ndarray], **style: Any) -> None:
-        measured = np.concatenate([probes[name][rows] for name in "uv"])
+        measured = np.concatenate([probes[name][rows] for name in names])
         fitted = measured + np.concatenate(misses)
         if len(rows):  # a placeholder is drawn at the edge
             axes.scatter(measured.clip(fitted - limit, fitted + limit), fitted, **style)
@@ -131,9 +135,9 @@ def _draw_agreement(axes: Any, run: Result, unit: str) -> None:
     some = np.arange(0, len(probes["x"]), len(probes["x"]) // MOST_PAIRS + 1)
     for wild, style in enumerate((FITTED, WILD)):
         rows = some[probes["wild"][some] == wild]
-        scatter(rows, [probes[f"{name}_misfit"][rows] for name in "uv"], **style)
+        scatter(rows, [probes[f"{name}_misfit"][rows] for name in names], **style)
     if held:
-        scatter(held["row"], [held["u"], held["v"]], **HELD_OUT)
+        scatter(held["row"], [held[name] for name in names], **HELD_OUT)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.5)
     axes.set(xlabel=f"measured [{unit}]", ylabel=f"reconstructed [{unit}]")
     axes.set_title("velocity components at the probes", y=1)

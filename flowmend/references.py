@@ -57,7 +57,8 @@ class References:
         settings = self.settings
         added: Table = {}
         if settings.density:
-            units = {name: "Nm_per_m" if name == "moment" else "N_per_m" for name in loads}
+            span = "" if settings.axis else "_per_m"
+            units = {name: ("Nm" if name == "moment" else "N") + span for name in loads}
             added |= {
                 f"{name}_{units[name]}": settings.density * load for name, load in loads.items()
             }
@@ -67,7 +68,8 @@ class References:
             settings.reference_direction,
         )
         if speed and length and degrees is not None:
-            unit, angle = speed**2 / 2 * length, np.radians(degrees)
+            area = np.pi * length**2 / 4 if settings.axis else length
+            unit, angle = speed**2 / 2 * area, np.radians(degrees)
             drag, lift = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
             if "lift" in loads:
                 added["Cl"] = loads["lift"] / unit

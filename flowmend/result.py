@@ -11,6 +11,7 @@ import numpy as np
 from flowmend.backend.analysis.fields import Fields
 from flowmend.backend.analysis.misfits import misfits
 from flowmend.backend.analysis.suggestion import suggest
+from flowmend.backend.problem.symmetry import swirl_converted
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import coordinates
 from flowmend.converters.meshes import Table, make_mesh, quads, table_of
@@ -159,7 +160,9 @@ class Result:
     @cached_property
     def probes(self) -> Table:
         """The probes that were used, the reconstruction minus each, and which are wild."""
-        return self.solution.problem.probes | misfits(self.solution)
+        problem = self.solution.problem
+        table = problem.probes | misfits(self.solution)
+        return swirl_converted(table, coordinates(table, problem.space), problem.domain.axis)
 
     def suggest(self, count: int | None = None) -> Table:
         """The best places for further probes, in falling order of use."""

@@ -57,16 +57,17 @@ class Settings(_Checked):
     )
     model: str = _setting(
         "auto",
-        "The equations. With auto, data with times are unsteady, data with uu, uv and vv take "
-        "the stresses model, and velocity alone takes forcing if laminar and eddy if turbulent. "
-        "Choose harmonic for the mean of a periodic wake.",
+        "The equations. With auto, the strongest that the data support: unsteady if they have "
+        "times; else steady or harmonic if those hold; else stresses if they have uu, uv and vv, "
+        "forcing if they are laminar and eddy if turbulent.",
         kind=str,
         choices=("auto", "steady", "forcing", "eddy", "stresses", "harmonic", "unsteady"),
         basic=True,
     )
     effort: str = _setting(
         "standard",
-        "How long to train: quick takes a quarter of standard, best four times as long.",
+        "How long to train: quick takes a quarter of standard, best four times as long. "
+        "With quick, auto does not look for shedding.",
         kind=str,
         choices=("quick", "standard", "best"),
         basic=True,
@@ -112,7 +113,8 @@ class Settings(_Checked):
         None,
         "One for each wall, separated by spaces: 0 for a wall at rest, slip for a slip wall or a "
         "line of symmetry, or the wall's own speed. That counts anticlockwise on a closed wall, "
-        "else towards rising x (rising y if the wall is upright). Default: all at rest.",
+        "else towards rising x (rising y if the wall is upright). With an axis, spin=RATE turns it "
+        "about that, in radians per unit of time. Default: all at rest.",
         kind=str,
     )
     frequency: float | None = _setting(
@@ -168,7 +170,7 @@ class Settings(_Checked):
     )
     reference_direction: float | None = _setting(
         None,
-        "The free stream's direction, in degrees anticlockwise from +x.",
+        "The free stream's direction, in degrees anticlockwise from +x. Speeds alone need it.",
         trains=False,
     )
     reference_pressure: float | None = _setting(
@@ -238,12 +240,20 @@ class Settings(_Checked):
                 raise InputError(
                     f"The {_words(name)} {ends} must rise: give {' '.join(OPTIONS[name].parts)}."
                 )
-        _wall_speeds(self.wall_conditions)
+        if self.axis and self.axis[:2] == self.axis[2:]:
+            raise InputError("The axis needs two different points: give X0 Y0 X1 Y1.")
+        if any(spin for _, _, spin in self.conditions) and not self.axis:
+            raise InputError(
+                "Only a wall of an axisymmetric flow can spin. Give the axis (--axis) or, in a "
+                "plane flow, the wall's own speed."
+            )
 
     @property
-    def wall_speeds(self) -> list[float | None]:
-        """None stands for slip."""
-        return _wall_speeds(self.wall_conditions)
+    def conditions(self) -> list[tuple[bool, float, float]]:
+        """For each wall: whether the fluid slips along it, its speed, and its spin."""
+        return [
+            _condition(word.rstrip(",;")) for word in (self.wall_conditions or "").lower().split()
+        ]
 
 
 @dataclass(frozen=True)
@@ -252,7 +262,8 @@ class Reading(_Checked):
 
     velocity: str | None = _setting(
         None,
-        "The velocity array, or its components separated by commas. Default: found by name.",
+        "The velocity array, its components separated by commas, or one component or the speed "
+        "alone. Default: found by name.",
         kind=str,
         basic=True,
     )
@@ -302,11 +313,12 @@ def split_options(options: dict[str, Any]) -> tuple[Settings, Reading]:
     return Settings(**settings), Reading(**reading)
 
 
-def _wall_speeds(conditions: str | None) -> list[float | None]:
-    words = (word.rstrip(",;") for word in (conditions or "").lower().split())
-    return [
-        None if word in ("slip", "symmetry") else _number("wall_conditions", word) for word in words
-    ]
+def _condition(word: str) -> tuple[bool, float, float]:
+    if word in ("slip", "symmetry"):
+        return True, 0.0, 0.0
+    if word.startswith("spin="):
+        return False, 0.0, _number("wall_conditions", word[5:])
+    return False, _number("wall_conditions", word), 0.0
 
 
 def _words(name: str) -> str:

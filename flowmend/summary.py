@@ -9,7 +9,7 @@ from flowmend.backend.analysis.cross_validation import unfitted_noise
 from flowmend.backend.analysis.expectation import coefficient_errors
 from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.problem.survey import extrapolated, survey
-from flowmend.backend.tables import stress_sizes
+from flowmend.backend.tables import rms, stress_sizes
 from flowmend.backend.training.trainer import STOPPED
 from flowmend.result import Result
 
@@ -36,7 +36,7 @@ def summarise(run: Result) -> dict[str, Any]:
     if problem.model.unsteady:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
-    if run.settings.model == "harmonic":
+    if _sought_period(run):
         unsettled = solution.stop_reason == STOPPED or assessment.reasons
         summary["steady"] = None if unsettled else not problem.model.periodic
     if run.times is not None and run.loads.total:
@@ -57,6 +57,8 @@ def summarise(run: Result) -> dict[str, Any]:
         "pressure_reference": _pressure_reference(run),
         "bounds": problem.domain.bounds.ravel(),
         "plane": run.plane.axes[:2],
+        "axis": problem.settings.axis,
+        "measured": run.plane.own_names(problem.measured),
         "probes": {
             "used": len(tame),
             "wild": (~tame).sum(),
@@ -77,19 +79,26 @@ def summarise(run: Result) -> dict[str, Any]:
     return dict(_plain(summary))
 
 
+def _sought_period(run: Result) -> bool:
+    return run.settings.model == "harmonic" or run.solution.problem.model.periodic
+
+
 def _model_reason(run: Result) -> str:
-    name = run.solution.problem.model.name
+    name, found = run.solution.problem.model.name, run.solution.model_reason
+    if found and name in ("steady", "harmonic"):
+        return found
     laminar = run.solution.problem.plan.regimes.turbulent_reynolds[0]
     if run.solution.problem.leaky:
         return "the data have uu, uv and vv, but the plane's equations hold only roughly"
     if run.settings.model != "auto":
-        return "no shedding was found" if name == "steady" else "as asked"
-    return {
+        return "as asked" if name == run.settings.model else "no shedding was found"
+    given = {
         "unsteady": "the data have times",
         "stresses": "the data have uu, uv and vv",
         "forcing": f"mean velocity alone, at a Reynolds number of up to {laminar:.0f}",
         "eddy": f"mean velocity alone, at a Reynolds number of over {laminar:.0f}",
-    }[name]
+    }.get(name, "it was being tried")
+    return "; ".join(filter(None, (given, found)))
 
 
 def _reynolds(run: Result) -> float | None:
@@ -108,7 +117,11 @@ def _not_given(run: Result) -> dict[str, str]:
         found["friction"] = "these data do not determine the viscosity"
     if not all(surface.resolved for surface in run.loads.surfaces):
         found["friction"] = "the probes do not resolve the wall layer"
-    if any(wall.whole is not None for wall in problem.domain.walls):
+    if any(wall.motion and not wall.motion.material for wall in problem.domain.walls):
+        found["friction"] = (
+            "the outlines differ in their points, so the wall's own sliding is unknown"
+        )
+    if not all(problem.domain.holds_whole(w) for w in problem.domain.walls if w.of_body):
         found["force"] = "the bounds cut off a part of a body"
     return found
 
@@ -127,7 +140,7 @@ def _coefficients(run: Result) -> dict[str, Any]:
     found = {
         name: None if name in solution.undetermined else getattr(solution, name) for name in names
     }
-    if settings.model == "harmonic":
+    if _sought_period(run):
         found["period"] = run.period
     if run.period and settings.reference_length and settings.reference_speed:
         found["Strouhal"] = settings.reference_length / (settings.reference_speed * run.period)
@@ -172,7 +185,7 @@ def _estimated_noise(run: Result, misfit: dict[str, float]) -> float | None:
     """The network can pass through a few hundred probes, whose misfit then says nothing."""
     if not run.solution.problem.has_many_probes:
         return unfitted_noise(run.solution)
-    return float(np.hypot(misfit["u"], misfit["v"]) / np.sqrt(2))
+    return rms(np.array([misfit[name] for name in run.solution.problem.measured_velocity]))
 
 
 def _pressure_reference(run: Result) -> str:
@@ -192,12 +205,13 @@ def _wall(run: Result, surface: Surface) -> dict[str, Any]:
     loads = {name: load.mean(0) for name, load in run.loads.on(surface).items()}
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
     description |= {"layer_resolved": surface.resolved, "slip": wall.slip, "speed": abs(wall.speed)}
-    return (
-        description
-        | loads
-        | {"moment_centre": run.loads.moment_centre(surface)}
-        | surface.turning_points(run.solution.problem.plan.loads.weakest_lobe)
-    )
+    description |= {"moving": wall.motion is not None, "spin": wall.spin}
+    centre = run.loads.centre
+    if centre is None and not (wall.motion or surface.domain.axis):
+        centre = wall.centroid
+    weakest = run.solution.problem.plan.loads.weakest_lobe
+    turning = {} if wall.motion else surface.turning_points(weakest)
+    return description | loads | {"moment_centre": centre} | turning
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from support import circle, scattered
 
 from flowmend import InputError
 from flowmend.backend.analysis.surface import Surface
-from flowmend.backend.geometry.cutting import cut
+from flowmend.backend.geometry.cutting import Outline, cut
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.plan import Plan
 
@@ -16,7 +16,9 @@ OUTSIDE = EVERYWHERE[np.hypot(*EVERYWHERE.T) > 1.5]
 
 
 def build_domain(bounds, outlines, probes, conditions=()):
-    return cut(bounds, outlines, probes, conditions, Plan().cutting)
+    speeds = conditions or [0.0] * len(outlines)
+    given = [Outline(own, i, speed=float(speeds[i])) for i, own in enumerate(outlines)]
+    return cut(bounds, given, probes, Plan().cutting)
 
 
 def contains(domain, *points):
@@ -107,11 +109,15 @@ def test_bad_walls_are_refused(outline, message):
 def test_loads_and_turning_points_on_a_circle():
     wall = Wall(circle(1, count=720)[::-1], 0)  # clockwise, with the fluid outside
     x, y = wall.points.T
-    loads = Surface(wall, np.ones((1, 721)), -x[None]).loads(np.array([0, 1]))
+    loads = Surface(
+        build_domain(BOX, [], OUTSIDE), wall, wall.points[None], np.ones((1, 721)), -x[None]
+    ).loads(np.array([0, 1]))
     assert loads["pressure_force"][0] == pytest.approx([np.pi, 0], abs=1e-3)
     assert loads["friction_force"][0] == pytest.approx([0, 0], abs=1e-9)
     assert loads["moment"][0] == pytest.approx(np.pi - 2 * np.pi, abs=1e-3)
-    found = Surface(wall, (y * (0.5 - x))[None], 0 * x[None]).turning_points(0.005)
+    found = Surface(
+        build_domain(BOX, [], OUTSIDE), wall, wall.points[None], (y * (0.5 - x))[None], 0 * x[None]
+    ).turning_points(0.005)
     assert sorted(found["separation"].round(3).tolist()) == [[0.5, -0.866], [0.5, 0.866]]
     assert sorted(found["reattachment"].round(3).tolist()) == [[-1, 0], [1, 0]]
 

@@ -63,6 +63,10 @@ class Agreement:
         measured = set(STRESS) <= set(self.problem.measured)
         return self._misses(STRESS, 0.0) if measured else Misses(0.0, 0.0, 0.0)
 
+    @cached_property
+    def of_stereo(self) -> Misses:
+        return self._misses(("w",), 0.0)
+
     def _misses(self, names: tuple[str, ...], known_noise: float) -> Misses:
         """Among many probes, noise is the part of the misfit that neighbours do not share."""
         own, neighbour, held = (

@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.interpolate import RegularGridInterpolator
 from scipy.sparse.csgraph import dijkstra
 
+from flowmend.backend.problem.problem import Problem
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import velocities
 
@@ -32,7 +33,7 @@ class Bernoulli:
         grid = np.stack(np.meshgrid(*axes, indexing="ij"), -1)
         points = grid.reshape(-1, len(axes))
         found = solution.derived(np.vstack([points, origin]), problem.model.fields)
-        speed = np.linalg.norm(velocities(found, problem.space), axis=1)
+        speed = np.linalg.norm(velocities(found, problem.kinematics.moving), axis=1)
         most_loss = problem.plan.loads.most_head_loss * problem.scales.speed**2 / 2
         omega = found["vorticity"][:-1]
         cost = step * speed[:-1] * abs(omega)
@@ -55,7 +56,7 @@ class Bernoulli:
 
     def pressure(self, points: np.ndarray, velocity: np.ndarray) -> np.ndarray:
         """NaN in wakes and layers."""
-        holds = self.loss(points) < self.most_loss
+        holds = self.loss(points[:, : len(self.loss.grid)]) < self.most_loss
         return np.where(holds, self.head - (velocity**2).sum(1) / 2, np.nan)
 
 
@@ -63,4 +64,15 @@ def applies(solution: Solution) -> bool:
     problem = solution.problem
     if solution.assessment.withholds("p"):
         return False
-    return problem.model.pressure_name != "p" and problem.has_stream
+    return problem.has_stream and (
+        problem.model.pressure_name != "p" or _for_want_of_stresses(problem)
+    )
+
+
+def _for_want_of_stresses(problem: Problem) -> bool:
+    """The default gives it from any mean velocity, whichever model it then chooses."""
+    return (
+        problem.settings.model == "auto"
+        and not problem.model.unsteady
+        and "uv" not in problem.measured
+    )

@@ -1,5 +1,7 @@
 """The force on the bodies from the momentum that crosses contours around them."""
 
+from typing import Any
+
 import numpy as np
 
 from flowmend.backend.analysis.fields import Fields
@@ -12,6 +14,8 @@ POINTS = 800
 def balances(fields: Fields) -> Table:
     """A row for each contour: `circulation`, `lift`, and `force` if the stresses are known.
 
+    A round flow has only the last.
+
     From velocity alone, the pressure is taken to run straight across the wake. That, and the
     unknown stresses there, spoil the drag but hardly touch the lift.
     """
@@ -20,7 +24,7 @@ def balances(fields: Fields) -> Table:
     heading = (
         problem.scales.heading if degrees is None else np.cos(np.radians([degrees, degrees - 90]))
     )
-    rows = []
+    rows: list[dict[str, Any]] = []
     shares = () if problem.model.unsteady else problem.plan.loads.contours
     for contour in contours(problem.domain, problem.places.data, shares):
         step = contour.arc[-1] / POINTS
@@ -36,6 +40,10 @@ def balances(fields: Fields) -> Table:
             p = np.interp(arc, arc[known], p[known], period=contour.arc[-1])
         viscous = fields.solution.viscosity * found["vorticity"][:, None] * along
         pull = (flux * inward[:, None]).sum(2) + (p - p.mean())[:, None] * inward + viscous
+        if axis := problem.domain.axis:  # each ring crosses the plane twice
+            force = step * np.pi * abs(axis.offsets(points)) @ pull @ axis.direction
+            rows += [{"force": force * np.array(axis.direction)}] * ("p" in found)
+            continue
         force = step * pull.sum(0)
         row = {"circulation": step * (u * along).sum(), "lift": force @ (heading[::-1] * [-1, 1])}
         rows.append(row | ({"force": force} if "p" in found else {}))

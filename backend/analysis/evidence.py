@@ -101,9 +101,9 @@ class Evidence:
         times = None if self.times is None else np.resize(self.times, len(fractions))
         on = domain.on_walls(fractions, times)
         points = on.points if times is None else np.c_[on.points, times]
-        moving, grips = problem.kinematics.moving, problem.grips[on.wall]
+        moving, grips = problem.kinematics.moving, problem.grips[on.wall] * on.wet
         slip = velocities(self.solution.fields(points), moving) - on.velocity[:, : len(moving)]
-        slip *= regularity(problem, points)[:, None]
+        slip *= (regularity(problem, points) * on.wet)[:, None]
         # The facets of a moving wall's polygon push fluid to and fro, so only slip along it counts.
         through = (slip[:, : len(problem.space)] * on.normals).sum(1)
         along = np.maximum((slip**2).sum(1) - through**2, 0)

@@ -11,6 +11,7 @@ from flowmend.backend.analysis.control_volume import balances
 from flowmend.backend.analysis.evidence import Evidence
 from flowmend.backend.analysis.fields import Fields
 from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import rms
@@ -39,6 +40,8 @@ def expected_errors(evidence: Evidence) -> dict[str, Error]:
     errors = {"velocity": _of_velocity(evidence)}
     if "p" in evidence.replicas:
         errors["p"] = _of_pressure(evidence, errors["velocity"])
+    if "w" in evidence.replicas and "z" not in evidence.problem.kinematics.moving:
+        errors["w"] = _of_stereo(evidence)
     errors |= _on_walls(evidence, errors)
     return errors | dict(_of_force(evidence, errors))
 
@@ -78,11 +81,39 @@ def _from_probes(evidence: Evidence, misses: Misses) -> float:
 
 def _of_velocity(evidence: Evidence) -> Error:
     problem, solution = evidence.problem, evidence.solution
-    others = [_from_probes(evidence, evidence.probes.of_velocity)]
+    others = [_from_probes(evidence, evidence.probes.of_velocity), _unmeasured(evidence)]
     if not solution.check:  # nothing shows that the equations bridge the gaps between the probes
         gap = min(problem.spacing / problem.scales.length, 1)
         others.append(evidence.probes.variation * gap**2 / 2)
     return _error(evidence.velocity, problem.tuning.least_widening, problem.scales.speed, *others)
+
+
+def _unmeasured(evidence: Evidence) -> float:
+    """If the probes see one direction only, a uniform flow across it fits them and continuity.
+
+    A wall or an axis rules that out where it reaches, and closed equations nearly do.
+    """
+    problem, plan = evidence.problem, evidence.problem.plan.expectation
+    seen = np.array([name in problem.measured for name in "uv"], float)
+    if seen.all() or problem.domain.axis:
+        return 0.0
+    along = seen if seen.any() else problem.scales.heading
+    stations, free = evidence.points[:, :2] @ along, np.ones(len(evidence.points), bool)
+    for ends in (wall.points @ along for wall in problem.domain.walls):
+        free &= (stations < ends.min()) | (stations > ends.max())
+    across = leftward(along) @ evidence.velocity.mean(0)[:2]
+    strip = ((stations - stations.min()) // (problem.scales.length / 2)).astype(int)
+    uniform = (np.bincount(strip, across) / np.maximum(np.bincount(strip), 1))[strip]
+    least = plan.unmeasured * problem.scales.speed
+    share = 1 if problem.model.pressure_name != "p" else plan.unmeasured_if_closed
+    return share * rms(np.hypot(uniform, least) * free)
+
+
+def _of_stereo(evidence: Evidence) -> Error:
+    problem, misses = evidence.problem, evidence.probes.of_stereo
+    widening, usual = problem.plan.expectation.stereo_widening, problem.plan.check.least_variation
+    each = evidence.replicas["w"]
+    return _error(each, widening, usual * problem.scales.speed, _from_probes(evidence, misses))
 
 
 def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
@@ -134,7 +165,17 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
             friction, plan.friction_widening * widening, usual, *(size * s for s in shares)
         )
     pressure = _along_walls(evidence, "pressure")
-    if pressure.any() and "p" not in errors and "friction" in found:
+    if pressure.any() and "p" not in errors and not problem.grips.any():
+        # Under a turbulent layer it is the model's own, in which the normal stress hides.
+        found["wall_p"] = _error(
+            pressure,
+            plan.pressure_widening * widening,
+            plan.usual_pressure * scales.speed**2,
+            plan.hidden_pressure * rms(pressure.mean(0)),
+            plan.pressure_from_velocity * evidence.probes.variation * errors["velocity"].expected,
+            evidence.tap_misfit,
+        )
+    elif pressure.any() and "p" not in errors and "friction" in found:
         # It integrates a derivative of the friction, whose large errors are local and cancel.
         share = found["friction"].share
         inherited = min(share, np.sqrt(plan.local_friction_error * share)) * rms(pressure.mean(0))
@@ -178,16 +219,16 @@ def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[st
     problem, scales = evidence.problem, evidence.problem.scales
     plan = problem.plan.expectation
     bodies = [wall for wall in problem.domain.walls if wall.of_body]
-    if not bodies or not all(wall.closed for wall in bodies):
+    if not bodies or not all(map(problem.domain.holds_whole, bodies)):
         return
-    perimeter = sum(wall.arc[-1] for wall in bodies)
+    perimeter = float(sum(np.trapezoid(problem.domain.breadths(w.points), w.arc) for w in bodies))
     usual, widening = (
         plan.usual_pressure * scales.speed**2 * perimeter,
         problem.tuning.least_widening,
     )
     each = np.array(
         [
-            sum(s.loads(s.wall.centroid)["force"].mean(0) for s in own if s.wall.of_body)
+            sum(s.loads()["force"].mean(0) for s in own if s.wall.of_body)
             for own in evidence.surfaces
         ]
     )

@@ -8,6 +8,7 @@ import numpy as np
 from flowmend.backend.analysis import bernoulli
 from flowmend.backend.analysis.helmholtz import Potential, fit_potential
 from flowmend.backend.problem.survey import extrapolated
+from flowmend.backend.problem.symmetry import swirl_converted
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import Table, velocities
 
@@ -45,8 +46,9 @@ class Fields:
         if whole:
             found |= self._outer_pressure(points, found)
         if whole and "f_x" in found:
-            gradient = self._potential.gradient(points)
+            gradient = self._potential.gradient(points[:, : len(problem.space)])
             found |= {f"fs_{a}": found[f"f_{a}"] - gradient[i] for i, a in enumerate(problem.space)}
+        found = swirl_converted(found, points, problem.domain.axis)
         return found | {"extrapolated": extrapolated(problem, points)}
 
     def _with_deviations(self, points: np.ndarray) -> Table:
@@ -62,7 +64,10 @@ class Fields:
     def _outer_pressure(self, points: np.ndarray, found: Table) -> Table:
         if not bernoulli.applies(self.solution):
             return {}
-        velocity = velocities(found, self.solution.problem.space)
+        mean = {
+            name.removesuffix("_mean"): c for name, c in found.items() if name.endswith("_mean")
+        }
+        velocity = velocities(found | mean, self.solution.problem.kinematics.moving)
         return {"p_bernoulli": self._bernoulli.pressure(points, velocity)}
 
     @cached_property
@@ -78,4 +83,4 @@ class Fields:
             f = np.stack([found[f"f_{axis}"] for axis in problem.space])
             return np.where(problem.domain.contains(points), f, np.nan)
 
-        return fit_potential(problem.domain.bounds, forcing)
+        return fit_potential(problem.domain.bounds, forcing, problem.domain.breadths)

@@ -6,6 +6,7 @@ and the boundary condition follows by itself.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +27,11 @@ class Potential:
         )
 
 
-def fit_potential(bounds: np.ndarray, field_at: Callable[[np.ndarray], np.ndarray]) -> Potential:
+def fit_potential(
+    bounds: np.ndarray,
+    field_at: Callable[[np.ndarray], np.ndarray],
+    breadths: Callable[[np.ndarray], Any] = lambda _: 1.0,
+) -> Potential:
     """`field_at` gives one row per axis, and NaN at points that are not in the fluid."""
     sides = np.ptp(bounds, axis=1)
     counts = np.ceil(sides / (sides.prod() / CELLS) ** (1 / len(sides))).astype(int)
@@ -35,7 +40,7 @@ def fit_potential(bounds: np.ndarray, field_at: Callable[[np.ndarray], np.ndarra
         for low, side, count in zip(bounds[:, 0], sides, counts, strict=True)
     )
     points, weights = _gauss_points([t[DEGREE:-DEGREE] for t in knots])
-    field = field_at(points)
+    field, weights = field_at(points), weights * breadths(points)
     wet = np.isfinite(field).all(0)
     root = np.tile(np.sqrt(weights[wet]), len(sides))
     slopes = sparse.vstack([_slope(knots, points[wet], axis) for axis in range(len(sides))])

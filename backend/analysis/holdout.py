@@ -26,6 +26,9 @@ def folds(problem: Problem, rng: np.random.Generator) -> Folds:
         size = max(1, len(spared) // plan.held_one_in)
     else:  # all times of a place go together; the probes are sorted
         group = np.r_[0, np.cumsum(np.diff(problem.places.data, axis=0).any(1))]
+        if problem.domain.axis:  # and so do mirror images
+            cells = (problem.places.data / (problem.spacing / 4)).round()
+            group = np.unique(cells, axis=0, return_inverse=True)[1]
         spared = np.arange(group[-1] + 1)
         size = len(spared) // plan.held_one_in
     size = min(size, plan.most_held)

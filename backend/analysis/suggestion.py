@@ -21,12 +21,13 @@ def suggest(solution: Solution, count: int) -> Table:
     problem, plan = solution.problem, solution.problem.plan.suggestion
     points = survey(problem, max(CANDIDATES, 3 * count))
     places = points[:, : len(problem.space)]
-    gaps = problem.places.query(places)[0]
+    folded = problem.domain.folded(places)
+    gaps = problem.nearest(places)[0]
     variance = _variance(solution, points, gaps)
     reach = plan.reach * np.average(gaps, weights=variance)
     size = np.sqrt(variance).astype(np.float32)
     covariance = np.exp(
-        -cdist(places / reach, places / reach, "sqeuclidean").astype(np.float32) / 2
+        -cdist(folded / reach, folded / reach, "sqeuclidean").astype(np.float32) / 2
     )
     covariance *= np.outer(size, size)
     noise, gains = plan.noise * variance.mean(), []

@@ -7,33 +7,53 @@ import numpy as np
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
-from flowmend.backend.geometry.wall import Wall
+from flowmend.backend.geometry.region import Region
+from flowmend.backend.geometry.wall import Wall, leftward
 from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import Table
 
 
 @dataclass(frozen=True)
 class Surface:
-    """One wall. Friction and pressure are over density, with a row per time; NaN if unknown."""
+    """One wall. Stresses are over density, with a row per time; NaN if unknown."""
 
+    domain: Region
     wall: Wall
+    points: np.ndarray  # by time, point and axis; of one time only if the wall is at rest
     friction: np.ndarray  # the fluid's pull in the wall's direction
     pressure: np.ndarray
     resolved: bool = True  # whether the reconstruction has the wall layer
+    suction: np.ndarray | None = None  # the viscous pull off a wall that stretches
+    swirl_friction: np.ndarray | None = None  # along z
 
-    def loads(self, centre: np.ndarray) -> dict[str, np.ndarray]:
-        """Forces, and the anticlockwise moment about `centre`, per unit span and density."""
-        along = np.diff(self.wall.points, axis=0)
-        into_fluid = along[:, ::-1] * [-1, 1]
+    def loads(self, centre: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """Forces, and the anticlockwise moment about `centre` or the centroid, over density.
+
+        They are per unit span. In a round flow they are on whole rings, and the moment is about
+        the axis.
+        """
+        places, axis = _midway(self.points, 1), self.domain.axis
+        breadths = self.domain.breadths(places.reshape(-1, 2)).reshape(*places.shape[:2], 1)
+        along = breadths * np.diff(self.points, axis=1)
         friction = _midway(self.friction)[..., None] * along
-        pressure = -_midway(self.pressure)[..., None] * into_fluid
-        arm, force = _midway(self.wall.points.T).T - centre, friction + pressure
+        if self.suction is not None:
+            friction += _midway(self.suction)[..., None] * leftward(along)
+        pressure = -_midway(self.pressure)[..., None] * leftward(along)
+        if axis:
+            onto = np.outer(axis.direction, axis.direction)
+            friction, pressure = friction @ onto, pressure @ onto
+            swirl = 0 * self.friction if self.swirl_friction is None else self.swirl_friction
+            moment = _midway(swirl) * axis.offsets(places) * np.linalg.norm(along, axis=2)
+        else:
+            centres = self.wall.centroids(self.points)[:, None] if centre is None else centre
+            moment = (leftward(places - centres) * (friction + pressure)).sum(2)
         return {
             "friction_force": friction.sum(1),
             "pressure_force": pressure.sum(1),
-            "force": force.sum(1),
-            "moment": (arm[:, 0] * force[..., 1] - arm[:, 1] * force[..., 0]).sum(1),
+            "force": (friction + pressure).sum(1),
+            "moment": moment.sum(1),
         }
 
     def turning_points(self, weakest: float) -> dict[str, np.ndarray]:
@@ -64,18 +84,24 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     resolution = problem.resolution(wall)
     resolved = resolution > 0
     wall = wall.refined(problem.plan.loads.spacing * problem.scales.length)
-    points, shape = wall.points, (-1, len(wall.points))
+    outlines, shape = wall.over(times), (-1, len(wall.points))
+    points = outlines[0]
     if times is not None:
-        points = np.c_[np.tile(points, (len(times), 1)), np.repeat(times, len(points))]
+        places = np.broadcast_to(outlines, (len(times), *points.shape)).reshape(-1, 2)
+        points = np.c_[places, np.repeat(times, len(wall.points))]
     found = solution.fields(points)
-    pressure = found.get(problem.model.pressure_name, np.full(len(points), np.nan)).reshape(shape)
-    shear = -found["vorticity"].reshape(shape)
-    if wall.speed:  # a curved wall that moves has vorticity even without shear
-        strain = solution.derived(points, _Strain(problem.model))
-        x, y = np.gradient(wall.points, wall.arc, axis=0).T
-        stretch, skew = (strain[name].reshape(shape) for name in ("shear_stretch", "shear_skew"))
-        shear = 2 * (skew * (x**2 - y**2) - 2 * stretch * x * y) / (x**2 + y**2)
-    friction = solution.viscosity * shear * (not wall.slip)
+    dry = np.where(problem.domain.contains(points[:, :2]) | (not wall.motion), 0, np.nan).reshape(
+        shape
+    )
+    pressure = dry + found.get(problem.model.pressure_name, np.full(len(points), np.nan)).reshape(
+        shape
+    )
+    pulls = {"friction": -found["vorticity"].reshape(shape)}
+    if wall.speed or wall.motion or "z" in problem.kinematics.moving:
+        pulls |= _pulls(solution, wall, outlines, points)
+    unknown = "viscosity" in solution.undetermined or not resolved or withholds("friction")
+    factor = np.nan if unknown else solution.viscosity * (not wall.slip)
+    pulls = {name: dry + factor * own for name, own in pulls.items()}
     modified = problem.model.pressure_name != "p"
     hidden = wall.slip or not (resolved or problem.plan.loads.pressure_under_layers)
     if withholds("p") or modified and hidden:
@@ -83,9 +109,25 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     elif modified and resolved and not problem.tapped:
         by_flux = pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])
         pressure = pressure + resolution * (by_flux - pressure)
-    if "viscosity" in solution.undetermined or not resolved or withholds("friction"):
-        friction = np.full_like(friction, np.nan)
-    return Surface(wall, friction, pressure, resolved)
+    return Surface(problem.domain, wall, outlines, pressure=pressure, resolved=resolved, **pulls)
+
+
+def _pulls(solution: Solution, wall: Wall, outlines: np.ndarray, points: np.ndarray) -> Table:
+    """From the strain, over the viscosity: a wall that turns has vorticity even without shear."""
+    found = solution.derived(points, _Strain(solution.problem.model))
+    strain = {name[-2:]: 2 * own.reshape(-1, len(wall.points)) for name, own in found.items()}
+    tangents = np.gradient(outlines, wall.arc, axis=1)
+    if wall.closed:
+        tangents[:, 0] = tangents[:, -1] = tangents[:, 0] + tangents[:, -1]
+    x, y = np.moveaxis(tangents / np.linalg.norm(tangents, axis=2, keepdims=True), 2, 0)
+    pulls = {}
+    if wall.speed or wall.motion:
+        pulls["friction"] = (strain["yy"] - strain["xx"]) * x * y + strain["xy"] * (x**2 - y**2)
+    if wall.motion:
+        pulls["suction"] = strain["xx"] * y**2 - 2 * strain["xy"] * x * y + strain["yy"] * x**2
+    if "z" in solution.problem.kinematics.moving:
+        pulls["swirl_friction"] = strain["yz"] * x - strain["xz"] * y
+    return pulls
 
 
 @dataclass(frozen=True)
@@ -93,8 +135,8 @@ class _Strain:
     model: Model
 
     def __call__(self, flow: Flow) -> dict[str, Array]:
-        strain = self.model.seen(flow).strain
-        return {"shear_stretch": strain[0, 0], "shear_skew": strain[0, 1]}
+        strain, axes = self.model.seen(flow).strain, list(enumerate(flow.space))
+        return {f"shear_{a}{b}": strain[i, j] for i, a in axes for j, b in axes[i:]}
 
 
 def _pressure_from_vorticity_flux(
@@ -120,5 +162,5 @@ def _viscous_force(flow: Flow) -> dict[str, Array]:
     return {f"f_{axis}": force[i] for i, axis in enumerate(flow.space)}
 
 
-def _midway(values: np.ndarray) -> np.ndarray:
-    return np.asarray((values[..., 1:] + values[..., :-1]) / 2)
+def _midway(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    return np.asarray(np.delete(values, -1, axis) + np.diff(values, axis=axis) / 2)

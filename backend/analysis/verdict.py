@@ -43,10 +43,12 @@ def _among_probes(evidence: Evidence) -> Iterator[str]:
             "columns, and whether y was turned over without v or the reverse."
         )
     elif screening.leak > limits.most_leak:
+        round_ = evidence.problem.domain.axis
+        where, kind = ("about the axis", "round") if round_ else ("in their plane", "plane")
         yield (
-            f"The probes do not conserve mass in their plane: their divergence is "
-            f"{screening.leak:.0%} of their gradients. The flow is probably not plane, or x and y "
-            "or u and v have different units."
+            f"The probes do not conserve mass {where}: their divergence is {screening.leak:.0%} of "
+            f"their gradients. The flow is probably not {kind}, or x and y or u and v have "
+            "different units."
         )
 
 
@@ -110,6 +112,10 @@ def _likely_cause(solution: Solution) -> str:
     suspects = [f"the viscosity (it gives a Reynolds number of {problem.reynolds:.3g})"]
     suspects *= bool(problem.reynolds)
     suspects += ["the walls' places and speeds"] * bool(problem.domain.walls)
+    suspects += [
+        "that each point of a moving outline stays on its bit of the body"
+    ] * problem.domain.moves
+    suspects += ["the axis" if problem.domain.axis else "whether the flow is round (--axis)"]
     suspects += ["the unit of the times"] * problem.model.unsteady
     suspects += ["whether a force such as buoyancy acts"]
     if problem.settings.steps or problem.settings.effort == "quick":
@@ -145,8 +151,8 @@ def _undetermined(errors: dict[str, Error], most: float) -> dict[str, str]:
     found = {
         KINDS.get(name, name): f"these data leave it {error.share:.0%} uncertain"
         for name, error in errors.items()
-        if error.share > most
+        if error.share > most and name != "w"
     }
-    if found and errors.keys() & {"force", "lift"}:
+    if found.keys() - {"p"} and "lift" in errors or found and "force" in errors:
         found.setdefault("force", "it rests on a pressure or friction that is undetermined")
     return found

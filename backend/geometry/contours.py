@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import shapely
 
 from flowmend.backend.geometry.region import Region
@@ -11,8 +12,10 @@ from flowmend.backend.shapes import Cloud
 
 def contours(region: Region, probes: Cloud, shares: Sequence[float]) -> list[Wall]:
     """Anticlockwise, in the fluid, at these shares of the way to the outermost probes."""
-    inner = shapely.MultiLineString([body.points for body in region.bodies]).convex_hull
-    hull = shapely.linestrings(probes).convex_hull
+    inner = shapely.MultiLineString(
+        [own for body in region.bodies for own in region.images(body.points)]
+    ).convex_hull
+    hull = shapely.linestrings(np.concatenate(region.images(probes))).convex_hull
     if not region.bodies or not hull.covers(inner):
         return []
     near, far = (shapely.get_coordinates(s.simplify(s.length / 1000)) for s in (inner, hull))
@@ -25,4 +28,8 @@ def contours(region: Region, probes: Cloud, shares: Sequence[float]) -> list[Wal
         for share in shares
     )
     found = (Wall(shapely.get_coordinates(ring), -1) for ring in rings)
-    return [own for own in found if region.contains(own.refined(own.arc[-1] / 2000).points).all()]
+    return [own for own in found if _in_fluid(region, own.refined(own.arc[-1] / 2000).points)]
+
+
+def _in_fluid(region: Region, points: Cloud) -> bool:
+    return bool(np.any([region.contains(own) for own in region.images(points)], axis=0).all())

@@ -49,6 +49,8 @@ def require_walls_used(
     """With `cropped`, the user set the bounds, and may have left walls nearby outside them."""
     box, whole = shapely.box(*domain.bounds.T.ravel()), size(domain.bounds)
     for number, outline in outlines.items():
+        if outline.shape[1] > 2 or domain.axis and domain.axis.holds(outline, plan):
+            continue  # a wall that moves has been checked, and the axis is none
         line = shapely.LineString(outline)
         found = (
             f"Wall {number} spans {describe(extent(outline))}, the domain {describe(domain.bounds)}"

@@ -1,6 +1,7 @@
 """Cut a box along outlines, into the fluid and the walls that it wets."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -13,28 +14,27 @@ from flowmend.backend.shapes import Bounds, Cloud
 from flowmend.errors import InputError
 
 
-def cut(
-    bounds: Bounds,
-    outlines: Sequence[np.ndarray],
-    probes: Cloud,
-    conditions: Sequence[float | None],
-    plan: Cutting,
-) -> Polygons:
-    """Cut the box along the outlines, and keep the side of each that holds the probes.
+class Outline(NamedTuple):
+    """A wall as it is given."""
 
-    `conditions` has each outline's speed, or None if the fluid slips along it.
-    """
-    if conditions and len(conditions) != len(outlines):
-        raise InputError(
-            f"There are {len(outlines)} walls and {len(conditions)} wall conditions. "
-            "Give one condition for each wall, in the walls' order."
-        )
-    speeds = conditions or [0.0] * len(outlines)
+    points: np.ndarray  # a third column is the time of each outline of a wall that moves
+    body: int
+    slip: bool = False
+    speed: float = 0.0
+    spin: float = 0.0
+
+    @property
+    def moves(self) -> bool:
+        return bool(self.points.shape[1] > 2)
+
+
+def cut(bounds: Bounds, outlines: Sequence[Outline], probes: Cloud, plan: Cutting) -> Polygons:
+    """Cut the box along outlines at rest, and keep the side of each that holds the probes."""
     box = shapely.box(*bounds.T.ravel())
     if not outlines:
         return Polygons(bounds, (), box)
     tolerance = TOLERANCE * size(bounds)
-    lines = [_line(outline, number, tolerance) for number, outline in enumerate(outlines)]
+    lines = [line_of(own.points, own.body, tolerance) for own in outlines]
     _check_units(lines, box, bounds, plan)
     barriers = [_barrier(line, lines, box, tolerance) for line in lines]
     edges = shapely.union_all([box.boundary, *barriers])
@@ -44,13 +44,15 @@ def cut(
         if box.contains(face.point_on_surface())
     ]
     fluid = _fluid_side(faces, probes, tolerance)
-    _check_thin_walls(lines, barriers, box.difference(fluid), probes, plan)
+    _check_thin_walls(
+        [own.body for own in outlines], lines, barriers, box.difference(fluid), probes, plan
+    )
     walls = []
-    for body, (line, speed) in enumerate(zip(lines, speeds, strict=True)):
+    for line, own in zip(lines, outlines, strict=True):
         stretches = _wetted(line, fluid, tolerance)
         whole = _clipped_body(line, stretches, box.buffer(tolerance), plan)
         walls += [
-            Wall(stretch, body, speed is None, (speed or 0.0) * _sense(line, stretch), whole)
+            Wall(stretch, own.body, own.slip, own.speed * sense(line, stretch), whole, own.spin)
             for stretch in stretches
         ]
     return Polygons(bounds, tuple(walls), fluid)
@@ -81,10 +83,10 @@ def forward_speed(outline: np.ndarray, velocity: np.ndarray) -> float:
             f"A wall with {describe(extent(outline))} does not move along itself. "
             "Give the walls yourself (--wall and --wall-conditions)."
         )
-    return float(along[0] * _sense(shapely.LineString(outline), outline))
+    return float(along[0] * sense(shapely.LineString(outline), outline))
 
 
-def _sense(line: shapely.LineString, stretch: np.ndarray) -> int:
+def sense(line: shapely.LineString, stretch: np.ndarray) -> int:
     """1 if the stretch runs anticlockwise or, on an open line, towards rising x (y if upright)."""
     chord = np.diff(shapely.get_coordinates(line)[[0, -1]], axis=0)[0]
     forward = shapely.is_ccw(line) if line.is_closed else chord[abs(chord).argmax()] > 0
@@ -96,7 +98,7 @@ def _sense(line: shapely.LineString, stretch: np.ndarray) -> int:
     return 1 if (after > before) == forward else -1
 
 
-def _line(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineString:
+def line_of(outline: np.ndarray, number: int, tolerance: float) -> shapely.LineString:
     steps = np.linalg.norm(np.diff(outline, axis=0), axis=1)
     if not np.isfinite(outline).all() or not steps.any():
         raise InputError(f"Wall {number} needs at least two different points, each with x and y.")
@@ -170,13 +172,14 @@ def _fluid_side(
 
 
 def _check_thin_walls(
+    numbers: list[int],
     lines: list[shapely.LineString],
     barriers: list[shapely.LineString],
     solid: shapely.Geometry,
     probes: Cloud,
     plan: Cutting,
 ) -> None:
-    for number, (line, barrier) in enumerate(zip(lines, barriers, strict=True)):
+    for number, line, barrier in zip(numbers, lines, barriers, strict=True):
         behind = [part for part in shapely.get_parts(solid) if part.intersects(line)]
         cut_off = sum(shapely.contains_xy(part, *probes.T).sum() for part in behind)
         if (

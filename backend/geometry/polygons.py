@@ -1,7 +1,7 @@
-"""A box in a plane, cut by walls that keep their places."""
+"""A box in a plane, cut by walls."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,12 @@ import numpy as np
 import shapely
 from shapely.errors import ShapelyError
 
+from flowmend.backend.geometry.axis import Axis
 from flowmend.backend.geometry.boxes import TOLERANCE, size
 from flowmend.backend.geometry.corners import Corner, corners_along
+from flowmend.backend.geometry.motion import Motion
 from flowmend.backend.geometry.region import Region, WallPoints
-from flowmend.backend.geometry.wall import Wall, leftward
+from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.plan.posing import Corners
 from flowmend.backend.shapes import Bounds, Cloud, Mask, Point, Points, Values
 from flowmend.backend.tables import Table
@@ -42,9 +44,11 @@ class Polygons(Region):
         velocity = np.zeros((len(arc), 3))
         for i, wall in enumerate(self.walls):
             own = owner == i
-            points[own], normals[own] = wall.at(arc[own] - starts[i])
-            velocity[own, :2] = -wall.speed * leftward(normals[own])
-        return WallPoints(points, normals, velocity, owner)
+            found = wall.sampled(arc[own] - starts[i], None if times is None else times[own])
+            points[own], normals[own], velocity[own, :2] = found
+            velocity[own, 2] = wall.spin * self.axis.offsets(points[own]) if self.axis else 0
+        still = np.array([wall.motion is None for wall in self.walls], bool)[owner]
+        return WallPoints(points, normals, velocity, owner, still | Polygons.contains(self, points))
 
     def on_bounds(self, fractions: Values) -> tuple[Points, Points]:
         frame = Wall(shapely.get_coordinates(shapely.box(*self.bounds.T.ravel(), ccw=True)), -1)
@@ -58,7 +62,8 @@ class Polygons(Region):
         return shapely.get_coordinates(paths)[1::2], shapely.length(paths)
 
     def corners(self, length: float, plan: Corners) -> list[Corner]:
-        found = (own for wall in self.walls for own in corners_along(wall, length, plan))
+        still = (wall for wall in self.walls if wall.motion is None)
+        found = (own for wall in still for own in corners_along(wall, length, plan))
         return [
             own._replace(clearance=shapely.Point(own.pole).distance(self.fluid) / length)
             for own in sorted(found, key=lambda corner: -corner.turn)
@@ -74,25 +79,38 @@ class Polygons(Region):
         return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
 
     def hull(self, points: Cloud) -> Callable[[Any], Any]:
-        hull = self._padded(shapely.linestrings(points).convex_hull)
+        hull = self._padded(shapely.linestrings(np.concatenate(self.images(points))).convex_hull)
         return lambda others: shapely.intersects_xy(hull, others[:, 0], others[:, 1])
 
     def pack(self) -> tuple[dict[str, Any], Table]:
-        details = [{"body": w.body, "slip": w.slip, "speed": w.speed} for w in self.walls]
+        details = [
+            {"body": w.body, "slip": w.slip, "speed": w.speed, "spin": w.spin} for w in self.walls
+        ]
         arrays = {"bounds": self.bounds}
         for i, wall in enumerate(self.walls):
             arrays[f"walls.{i}"] = wall.points
             arrays |= {} if wall.whole is None else {f"wholes.{i}": wall.whole}
-        return {"walls": details, "fluid": self.fluid.wkb_hex}, arrays
+            for name, own in (asdict(wall.motion) if wall.motion else {}).items():
+                arrays[f"motion_{name}.{i}"] = np.asarray(own)
+        axis = self.axis and asdict(self.axis)
+        return {"walls": details, "fluid": self.fluid.wkb_hex, "axis": axis}, arrays
 
     @classmethod
     def unpack(cls, description: dict[str, Any], arrays: Table) -> Region:
+        def motion(i: int) -> Motion | None:
+            if f"motion_times.{i}" not in arrays:
+                return None
+            material = bool(arrays[f"motion_material.{i}"])
+            return Motion(arrays[f"motion_times.{i}"], arrays[f"motion_outlines.{i}"], material)
+
         walls = tuple(
-            Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"))
+            Wall(arrays[f"walls.{i}"], **details, whole=arrays.get(f"wholes.{i}"), motion=motion(i))
             for i, details in enumerate(description["walls"])
         )
+        axis = description.get("axis")
+        axis = axis and Axis(**axis | {name: tuple(axis[name]) for name in ("origin", "direction")})
         try:
-            return cls(arrays["bounds"], walls, shapely.from_wkb(description["fluid"]))
+            return cls(arrays["bounds"], walls, shapely.from_wkb(description["fluid"]), axis=axis)
         except ShapelyError as error:
             raise ValueError(str(error)) from error
 

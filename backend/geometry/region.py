@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from flowmend.backend.geometry.axis import Axis
+from flowmend.backend.geometry.boxes import within
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.plan.posing import Corners
@@ -19,6 +21,7 @@ class WallPoints(NamedTuple):
     normals: np.ndarray  # into the fluid
     velocity: np.ndarray  # the wall's own, in all three directions
     wall: np.ndarray  # an index into the region's walls
+    wet: np.ndarray  # a wall that moves may leave the bounds
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Region(ABC):
     name: ClassVar[str]
     bounds: Bounds
     walls: tuple[Wall, ...]
+    axis: Axis | None = field(default=None, kw_only=True)
 
     @property
     def space(self) -> str:
@@ -39,7 +43,34 @@ class Region(ABC):
 
     @property
     def is_duct(self) -> bool:
-        return sum(not (wall.of_body or wall.slip) for wall in self.walls) > 1
+        return sum(not (wall.of_body or wall.slip) for wall in self.walls) > (self.axis is None)
+
+    @property
+    def moves(self) -> bool:
+        return any(wall.motion for wall in self.walls)
+
+    def folded(self, points: Points) -> Points:
+        """Points that see the same flow by symmetry become one."""
+        return self.axis.folded(points) if self.axis else points
+
+    def images(self, points: Cloud) -> list[np.ndarray]:
+        """The points, and those that see the same flow."""
+        return [points, self.axis.mirrored(points)] if self.axis else [points]
+
+    def breadths(self, points: Points) -> Values:
+        """How much wall a unit of its length stands for: a unit span, or its share of a ring."""
+        if self.axis is None:
+            return np.ones(len(points))
+        seen = 1 + within(self.bounds, self.axis.mirrored(points))
+        return np.asarray(2 * np.pi * abs(self.axis.offsets(points)) / seen)
+
+    def holds_whole(self, wall: Wall) -> bool:
+        """Whether it is a closed outline of which the bounds cut nothing off."""
+        if wall.whole is None and not wall.closed:
+            return False
+        points = wall.motion.outlines.reshape(-1, 2) if wall.motion else wall.whole
+        images = self.images(wall.points if points is None else points)
+        return bool(np.any([within(self.bounds, own) for own in images], axis=0).all())
 
     @property
     @abstractmethod

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import shapely
 
+from flowmend.backend.geometry.motion import Motion
 from flowmend.backend.shapes import Cloud, Point, Points, Values
 
 
@@ -18,6 +19,8 @@ class Wall:
     slip: bool = False
     speed: float = 0.0  # in the order of the points
     whole: Cloud | None = None  # the outline of the body, if the bounds clip it
+    spin: float = 0.0  # about the axis of a round flow, in radians per unit of time
+    motion: Motion | None = None  # if it moves, `points` is its first outline, wetted or not
 
     @property
     def closed(self) -> bool:
@@ -34,8 +37,15 @@ class Wall:
 
     @property
     def centroid(self) -> Point:
-        shape = shapely.Polygon(self.points) if self.closed else shapely.LineString(self.points)
-        return np.asarray(shapely.get_coordinates(shape.centroid)[0])
+        return np.asarray(self.centroids(self.points[None])[0])
+
+    def centroids(self, outlines: np.ndarray) -> Cloud:
+        shapes = (shapely.polygons if self.closed else shapely.linestrings)(outlines)
+        return np.asarray(shapely.get_coordinates(shapely.centroid(shapes)))
+
+    def over(self, times: np.ndarray | None) -> np.ndarray:
+        """Its points at each time. There is just one row if it is at rest."""
+        return self.motion(times) if self.motion and times is not None else self.points[None]
 
     def at(self, arc: Values) -> tuple[Points, Points]:
         """The points at these distances along the wall, and their normals into the fluid."""
@@ -44,10 +54,30 @@ class Wall:
         points = self.points[segment] + (arc - self.arc[segment])[:, None] * tangent
         return points, leftward(tangent)
 
+    def sampled(self, arc: Values, times: Values | None) -> tuple[Points, Points, Points]:
+        """As `at`, but each at its time, and with the wall's velocity there."""
+        if self.motion is None or times is None:
+            points, normals = self.at(arc)
+            return points, normals, -self.speed * leftward(normals)
+        segment = np.searchsorted(self.arc[1:-1], arc)
+        share = ((arc - self.arc[segment]) / np.diff(self.arc)[segment])[:, None]
+        start, end = (np.array(self.motion.of_points(segment + i, times)) for i in (0, 1))
+        points, velocity = start + share * (end - start)
+        tangent = (end[0] - start[0]) / np.linalg.norm(end[0] - start[0], axis=1, keepdims=True)
+        return points, leftward(tangent), velocity + self.speed * tangent
+
     def refined(self, longest: float) -> "Wall":
         """With no step between its points longer than that."""
-        line = shapely.LineString(self.points).segmentize(longest)
-        return replace(self, points=shapely.get_coordinates(line))
+        if self.motion is None:
+            line = shapely.LineString(self.points).segmentize(longest)
+            return replace(self, points=shapely.get_coordinates(line))
+        outlines = self.motion.outlines
+        parts = np.ceil(np.linalg.norm(np.diff(outlines, axis=1), axis=2).max(0) / longest)
+        segment = np.repeat(np.arange(len(parts)), parts.astype(int))
+        share = np.concatenate([np.arange(count) / count for count in parts])[:, None]
+        inner = outlines[:, segment] + share * np.diff(outlines, axis=1)[:, segment]
+        outlines = np.concatenate([inner, outlines[:, -1:]], 1)
+        return replace(self, points=outlines[0], motion=replace(self.motion, outlines=outlines))
 
 
 def leftward(vectors: np.ndarray) -> np.ndarray:

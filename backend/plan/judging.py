@@ -11,6 +11,13 @@ class Choice:
     their harmonics and 0.02 with them, and turbulent flows over 0.3.
     """
 
+    laminar_reynolds: float = 5000.0  # up to which a steady flow is tried,
+    steady_stress: float = 2e-3  # unless larger stresses are measured
+    promising: float = 0.06  # halfway through that trial
+    steady_misfit: float = 0.02  # beyond noise, of the velocity's variation
+    no_worse: float = 1.1  # a doubtful steady flow's held-out error, over a free closure's
+    default_starts: int = 2  # of the harmonic model, if it was not asked for
+    fewest_steps: int = 4000  # with which it is then tried
     surely_steady: float = 0.02
     steady: float = 0.05
     noisy_steady: float = 0.15
@@ -19,7 +26,7 @@ class Choice:
     hopeless: float = 0.35
     judged: float = 0.4  # the share of the steps after which a start may be given up
     least_amplitude: float = 0.1  # in the twentieth of the area that fluctuates most
-    most_disagreement: float = 0.04  # between the replicas' frequencies
+    most_disagreement: float = 0.05  # two deviations of the replicas' frequencies
     worse_than_spline: float = 0.03  # a held-out error that counts, if a spline's is smaller
     little_better: float = 0.45  # a held-out error over a spline's, at which a plane may leak,
     negligible: float = 0.005  # unless it is below this
@@ -61,10 +68,14 @@ class Expectation:
     wall_pressure_widening: float = 0.2
     force_widening: float = 0.2
     contour_widening: float = 0.4
+    stereo_widening: float = 2.0  # not a share, but the widening itself
 
     pressure_from_residual: float = 0.3
     pressure_from_velocity: float = 0.4
     pressure_from_stresses: float = 0.7
+    hidden_pressure: float = 0.12  # of a turbulent wall's pressure, from velocity alone
+    unmeasured: float = 0.02  # a flow in a direction that no probe sees
+    unmeasured_if_closed: float = 0.2
     friction_at_corners: float = 0.04
     friction_without_grip: float = 0.5  # as a wall's layer becomes too thin to follow
     friction_from_slip: float = 4.0

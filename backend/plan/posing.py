@@ -16,6 +16,10 @@ class Cutting:
     near_wall: float = 2e-3  # what rounding does to the position of a tap
     off_wall: float = 1e-2  # the most that a tap is moved,
     off_small_wall: float = 2e-2  # or this share of the walls' size
+    on_axis: float = 2e-3  # of an outline's largest radius
+    asymmetry: float = 0.1  # of its mean radius, between an outline and its mirror image
+    longest_stride: float = 0.5  # of its size, from one outline of a moving wall to the next
+    beyond_outlines: float = 0.5  # of the time between two, for which its motion is carried on
     origin_clearance: float = 0.1  # of the length scale, between the pressure's origin and walls
 
 
@@ -39,6 +43,8 @@ class Scaling:
     least_stream: float = 0.5  # of a flow that runs one way
     absurd: float = 5.0  # times the fastest flow that neighbouring probes bear out
     placeholder: float = 500.0  # times the usual velocity
+    core: float = 0.25  # the radius within which a round flow's network sees r² rather than r
+    least_w: float = 1e-3  # less is rounding, and neither swirl nor a stereo measurement
     fewest_probes: int = 4
 
 
@@ -75,4 +81,5 @@ class Screening:
     least_miss: float = 0.6
     most_suspects: float = 0.1  # of the probes
     decisive: float = 8.0  # a gain in the logarithm of the likelihood
+    roundness: float = 3.0  # a gain from a leak that makes it worth looking for an axis
     least_leak: float = 0.05  # that a slip would explain

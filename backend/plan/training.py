@@ -78,6 +78,9 @@ class Costs:
     correction: float = 0.01
     curl: float = 1.0
     stress_curvature: float = 3.0
+    stereo: float = 0.1  # the weight of a stereo w, which is noisier than u and v
+    smooth_stereo: float = 1e-5  # and that of its curvature
+    stereo_curvature: float = 30.0
     wall: float = 4.0  # times a wild probe's
     wall_weight: float = 0.3  # over the data's
     least_wall_weight: float = 10.0

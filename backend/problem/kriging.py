@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.plan.posing import Screening
+from flowmend.backend.shapes import Cloud, Points, Values
 
 NOISES = np.geomspace(1e-7, 30, 43)  # variances, over that of the flow
 
@@ -19,54 +21,84 @@ class Process(NamedTuple):
     leak: float
     noise: float  # a variance, over the flow's
     variance: float  # of each component of the flow
+    symmetry: str = ""  # about y = 0: "mirror" for a plane flow, or "round"
 
-    def precision(self, points: np.ndarray) -> np.ndarray:
-        own = covariance(points, self.length, self.leak)
+    def precision(self, points: Cloud) -> np.ndarray:
+        own = covariance(points, self.length, self.leak, self.symmetry)
         return np.linalg.inv(self.variance * (own + self.noise * np.eye(len(own))))
 
-    def slopes(self, points: np.ndarray, velocity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The most likely divergence and vorticity at the probes."""
-        weights = self.precision(points) @ (velocity - velocity.mean(0)).ravel()
-        offset, r, fading = _separations(points, self.length)
+    def slopes(self, points: Points, velocity: np.ndarray) -> tuple[Values, Values]:
+        """The most likely divergence and vorticity at the probes, but for terms in 1/r."""
+        weights = (self.precision(points) @ centred(velocity, self.symmetry)).reshape(-1, 2)
+        others = points
+        if self.symmetry:
+            others = np.vstack([points, _mirrored(points)])
+            weights = np.vstack([weights, _mirrored(weights)]) / 2
+        offset, r, fading = _separations(points, others, self.length)
         pull = (r - 4) * fading * self.variance / self.length
         along, across = (
-            np.einsum("ij,ijk,jk->i", pull, own, weights.reshape(-1, 2))
-            for own in (offset, offset[..., ::-1] * [-1, 1])
+            np.einsum("ij,ijk,jk->i", pull, own, weights) for own in (offset, leftward(offset))
         )
         return self.leak * along, (1 - self.leak) * across
 
 
-def covariance(points: np.ndarray, length: float, leak: float) -> np.ndarray:
+def centred(velocity: np.ndarray, symmetry: str) -> np.ndarray:
+    """In one column, without the uniform stream that the symmetry allows."""
+    return np.asarray((velocity - velocity.mean(0) * [1, not symmetry]).ravel())
+
+
+def covariance(points: Cloud, length: float, leak: float, symmetry: str = "") -> np.ndarray:
     """Of the velocity, if stream function and potential are Matérn-5/2. A third column is time."""
-    offset, r, fading = _separations(points, length)
-    outer, r = offset[..., None] * offset[..., None, :], r[..., None, None]
-    leaking = (1 + r) * np.eye(2) - outer
-    conserving = (1 + r - r**2) * np.eye(2) + outer
-    blocks = fading[..., None, None] * (leak * leaking + (1 - leak) * conserving)
+    blocks = _blocks(points, points, length, leak, symmetry == "round")
+    if symmetry:
+        images = _blocks(points, _mirrored(points), length, leak, symmetry == "round")
+        blocks = (blocks + images * [1, -1]) / 2
     return np.asarray(blocks.swapaxes(1, 2).reshape(2 * len(points), -1))
 
 
-def _separations(points: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    offset = (points[:, None] - points) / length
+def _blocks(
+    points: np.ndarray, others: np.ndarray, length: float, leak: float, round_: bool
+) -> np.ndarray:
+    offset, distance, fading = _separations(points, others, length)
+    outer, r = offset[..., None] * offset[..., None, :], distance[..., None, None]
+    leaking = (1 + r) * np.eye(2) - outer
+    conserving = (1 + r - r**2) * np.eye(2) + outer
+    if round_:  # the stream function over the radius, g, gives u = ∂g/∂y + g/y
+        own, its = length / points[:, None, 1], length / others[:, 1]
+        slope = (1 + distance)[..., None] * leftward(offset)
+        conserving[..., 0] += slope * its[:, None]
+        conserving[..., 0, :] -= slope * own[..., None]
+        conserving[..., 0, 0] += (3 + 3 * distance + distance**2) * own * its
+    return np.asarray(fading[..., None, None] * (leak * leaking + (1 - leak) * conserving))
+
+
+def _mirrored(rows: np.ndarray) -> np.ndarray:
+    return np.asarray(rows * [1, -1, 1][: rows.shape[1]])
+
+
+def _separations(
+    points: np.ndarray, others: np.ndarray, length: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    offset = (points[:, None] - others) / length
     r, lag = np.hypot(offset[..., 0], offset[..., 1]), abs(offset[..., 2:]).sum(2)
     return offset[..., :2], r, (1 + lag) * np.exp(-r - lag)
 
 
 def fit(
-    points: np.ndarray, velocities: list[np.ndarray], plan: Screening
+    points: np.ndarray, velocities: list[np.ndarray], plan: Screening, symmetry: str = ""
 ) -> list[dict[float, Process]]:
     """For each version of the velocities, and each leak, the likeliest process."""
-    values = np.column_stack([(own - own.mean(0)).ravel() for own in velocities])
+    values = np.column_stack([centred(own, symmetry) for own in velocities])
     extent = float(np.hypot(*np.ptp(points[:, :2], axis=0)))
     found = []
     for leak, length in product(plan.leaks, extent * np.array(plan.lengths)):
-        spectrum, modes = np.linalg.eigh(covariance(points, length, leak))
+        spectrum, modes = np.linalg.eigh(covariance(points, length, leak, symmetry))
         spectra = np.maximum(spectrum, 0) + NOISES[:, None]
         variances = (1 / spectra) @ (modes.T @ values) ** 2 / len(values) + 1e-20
         evidence = -(len(values) * np.log(variances) + np.log(spectra).sum(1)[:, None]) / 2
         found.append(
             [
-                Process(evidence[best, i], length, leak, NOISES[best], variances[best, i])
+                Process(evidence[best, i], length, leak, NOISES[best], variances[best, i], symmetry)
                 for i, best in enumerate(evidence.argmax(0))
             ]
         )

@@ -33,8 +33,8 @@ def model_for(probes: Table, settings: Settings) -> Model:
         )
     if settings.identify and not model.unsteady:
         raise InputError(
-            f"The {name} model cannot identify {' or '.join(settings.identify)}: its free closure "
-            "absorbs any error in the viscous term. Identification needs data with times."
+            f"The {name} model cannot identify {' or '.join(settings.identify)}: in a mean flow, "
+            "fluctuations may stand in for any term. Identification needs data with times."
         )
     if settings.viscosity is None and "viscosity" not in settings.identify:
         remedy = ", or identify it from the data (--identify viscosity)" * model.unsteady
@@ -49,6 +49,11 @@ def model_for(probes: Table, settings: Settings) -> Model:
         )
     if model.periodic and settings.recipe != "flowmend":
         raise InputError("The papers' recipes have no harmonic model. Use the flowmend recipe.")
+    if settings.axis and (model.periodic or settings.recipe != "flowmend"):
+        raise InputError(
+            "The harmonic model and the papers' recipes are for plane flows. With an axis, leave "
+            "the model and the recipe to Flowmend."
+        )
     if settings.time_range and not model.unsteady:
         raise InputError("A time range is given, but the data have no times. Leave it out.")
     return model

@@ -6,30 +6,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowmend.backend.calculus.kinematics import Plane, Primitive
+from flowmend.backend.calculus.kinematics import Kinematics, Plane, Primitive, Round
+from flowmend.backend.geometry.axis import Axis
 from flowmend.backend.geometry.boxes import describe
-from flowmend.backend.geometry.cutting import cut
+from flowmend.backend.geometry.cutting import Outline
+from flowmend.backend.geometry.regions import on_both_sides, region_of
+from flowmend.backend.geometry.tracking import frames_of
 from flowmend.backend.physics.measurements import MEASUREMENTS
-from flowmend.backend.physics.models import MODELS
+from flowmend.backend.physics.models import MODELS, Model
 from flowmend.backend.plan import Plan
 from flowmend.backend.problem.models import model_for
 from flowmend.backend.problem.probes import (
     bounds_of,
     in_range,
+    likely_velocities,
     refuse_placeholders,
     require_enough,
     valid_probes,
 )
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.scales import Scales, absurd
+from flowmend.backend.problem.scales import Scales, absurd, radii
+from flowmend.backend.problem.survey import with_times
+from flowmend.backend.problem.symmetry import mirrored_into, swirl_converted, with_swirl_sense
 from flowmend.backend.problem.taps import usable_taps
 from flowmend.backend.problem.thinning import merged, thin
 from flowmend.backend.problem.windows import windows_of
-from flowmend.backend.tables import Table, coordinates, take, velocities
+from flowmend.backend.tables import COMPONENT, Table, columns, coordinates, take
 from flowmend.errors import InputError
 from flowmend.settings import Settings
 
-SPACE = "xy"
+SPACE, IN_PLANE = "xy", ("u", "v", "speed")
 # Columns that describe the others.
 UNMEASURED = re.compile(
     r"(?i)z|t|rho|valid|replaced|mask|flags?|status|count|n|#|vtk.*|(?:unused_)?[xyz]\b.*"
@@ -38,36 +44,44 @@ UNMEASURED = re.compile(
 
 
 def pose(
-    probes: Table, outlines: Sequence[np.ndarray], taps: Table | None, settings: Settings
+    probes: Table, walls: Sequence[np.ndarray], taps: Table | None, settings: Settings
 ) -> Problem:
+    """A wall has rows of x and y, or of x, y and t if it moves."""
     total, plan = len(probes["x"]), Plan()
     probes = valid_probes(probes, SPACE, plan)
     model = model_for(probes, settings)
     axes = SPACE + "t" * model.unsteady
     dropped = {"invalid": total - len(probes["x"])}
-    bounds = bounds_of(coordinates(probes, SPACE), outlines, settings, plan)
-    within = in_range(probes, bounds, settings)
+    outlines, axis = _outlines(walls, settings), None
+    if settings.axis:
+        places = (
+            np.reshape(settings.bounds, (2, 2)).T if settings.bounds else coordinates(probes, SPACE)
+        )
+        axis = with_swirl_sense(Axis.through(settings.axis, places), probes)
+        probes = swirl_converted(probes, coordinates(probes, SPACE), axis)
+        outlines = on_both_sides(outlines, axis, plan.cutting)
+    bounds = bounds_of(coordinates(probes, SPACE), _edges(outlines, axis, probes), settings, plan)
+    if axis:
+        probes = mirrored_into(bounds, probes, axis)
+        taps = mirrored_into(bounds, taps, axis) if taps and taps.keys() >= {*SPACE} else taps
+    within = in_range(probes, bounds, settings) & np.isfinite(columns(probes, IN_PLANE)).any(1)
     dropped["outside_bounds"] = int((~within).sum())
     require_enough(within, "the bounds", probes, bounds, settings, plan)
-    kinematics = Primitive() if settings.recipe == "mean-flow-paper" else Plane()
-    served = [own for own in MEASUREMENTS if own.serves(model, kinematics)]
-    errors = (f"{own.name}_err" for own in served if own.of_velocity)
-    wanted = (*axes, *(own.name for own in served), *errors, *["p"] * (model.pressure_name == "p"))
-    unused = tuple(
-        name
-        for name, column in probes.items()
-        if name not in wanted and not UNMEASURED.fullmatch(name) and np.nan_to_num(column).any()
-    )
-    probes = take({name: probes[name] for name in wanted if name in probes}, within)
+
+    probes = _without_idle_w(probes, plan)
+    swirl = "w" in probes or any(own.spin for own in outlines)
+    kinematics = _kinematics(settings, axis, swirl, plan)
+    probes, unused = _wanted(take(probes, within), axes, model, kinematics)
     probes = merged(probes, axes)
     dropped["repeated"] = int(within.sum()) - len(probes["x"])
 
-    points = coordinates(probes, SPACE)
-    moving = np.nan_to_num(velocities(probes, SPACE)).any(1)  # solids are often saved as zeros
+    names = tuple(COMPONENT[own] for own in kinematics.moving)
+    points, velocity = coordinates(probes, axes), likely_velocities(probes, names, settings)
+    moving = np.nan_to_num(velocity).any(1)  # solids are often saved as zeros
     if not moving.any():
         raise InputError("The velocity is zero at every probe. Check which arrays were chosen.")
-    refuse_placeholders(velocities(probes, SPACE)[moving], plan)
-    domain = cut(bounds, outlines, points[moving], settings.wall_speeds, plan.cutting)
+    refuse_placeholders(velocity[moving], plan)
+    domain = region_of(bounds, outlines, points[moving], axis, plan.cutting)
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
     buried = take(probes, moving & ~wet)
@@ -81,30 +95,97 @@ def pose(
         )
 
     taps = usable_taps(taps, probes, model, domain, settings, plan)
-    velocity = velocities(probes, SPACE)
+    velocity = likely_velocities(probes, names, settings)
     sensible = ~absurd(coordinates(probes, SPACE), velocity, plan.scaling)
     scales = Scales.of(domain, velocity[sensible], taps["p"], plan.scaling)
+    if isinstance(kinematics, Round):  # to a half, so that like flows share compiled code
+        kinematics = replace(kinematics, middle=round(sum(radii(domain)) / scales.length) / 2)
     windows = windows_of(probes["t"], scales, plan.windows) if model.unsteady else np.empty((1, 0))
-    if settings.pressure_origin and not domain.contains(np.array([settings.pressure_origin]))[0]:
-        raise InputError(
-            f"The pressure origin {settings.pressure_origin} is not in the fluid. "
-            f"Choose a point with {describe(bounds)}, outside the solids."
-        )
     used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
-    problem = Problem(
-        settings,
-        model,
-        domain,
-        scales,
-        used,
-        taps,
-        windows,
-        dropped,
-        unused,
-        buried,
-        kinematics=kinematics,
-        plan=plan,
+    return _checked(
+        Problem(
+            settings,
+            model,
+            domain,
+            scales,
+            used,
+            taps,
+            windows,
+            dropped,
+            unused,
+            buried,
+            kinematics=kinematics,
+            plan=plan,
+        )
     )
+
+
+def _outlines(walls: Sequence[np.ndarray], settings: Settings) -> list[Outline]:
+    conditions = settings.conditions or [(False, 0.0, 0.0)] * len(walls)
+    if len(conditions) != len(walls):
+        raise InputError(
+            f"There are {len(walls)} walls and {len(conditions)} wall conditions. "
+            "Give one condition for each wall, in the walls' order."
+        )
+    for number, points in enumerate(walls):
+        if not np.isfinite(points).all() or not np.ptp(points[:, :2], axis=0).any():
+            raise InputError(
+                f"Wall {number} needs at least two different points, each with x and y."
+            )
+    return [Outline(own, i, *conditions[i]) for i, own in enumerate(walls)]
+
+
+def _edges(outlines: list[Outline], axis: Axis | None, probes: Table) -> list[np.ndarray]:
+    """What default bounds reach out to, if it lies just beside the probes."""
+    edges = [
+        line
+        for own in outlines
+        for line in (frames_of(own.points)[1] if own.moves else [own.points])
+    ]
+    if axis:
+        places = axis.projected(coordinates(probes, SPACE))
+        along = places @ axis.direction
+        edges.append(places[[along.argmin(), along.argmax()]])
+    return edges
+
+
+def _without_idle_w(probes: Table, plan: Plan) -> Table:
+    """Plane data are often saved as vectors of three."""
+    w, others = (np.nan_to_num(columns(probes, names)) for names in (("w",), IN_PLANE))
+    idle = abs(w).mean() <= plan.scaling.least_w * abs(others).sum(1).mean()
+    return {name: column for name, column in probes.items() if name != "w" or not idle}
+
+
+def _kinematics(settings: Settings, axis: Axis | None, swirl: bool, plan: Plan) -> Kinematics:
+    if axis:
+        return Round(axis.direction, plan.scaling.core, 0.0, swirl)
+    return Primitive() if settings.recipe == "mean-flow-paper" else Plane()
+
+
+def _wanted(
+    probes: Table, axes: str, model: Model, kinematics: Kinematics
+) -> tuple[Table, tuple[str, ...]]:
+    """The columns that the model has a use for, and the names of the other measured ones."""
+    served = [own for own in MEASUREMENTS if own.serves(model, kinematics)]
+    errors = (f"{own.name}_err" for own in served if own.of_velocity)
+    wanted = (*axes, *(own.name for own in served), *errors, *["p"] * (model.pressure_name == "p"))
+    unused = tuple(
+        name
+        for name, column in probes.items()
+        if name not in wanted and not UNMEASURED.fullmatch(name) and np.nan_to_num(column).any()
+    )
+    return {name: probes[name] for name in wanted if name in probes}, unused
+
+
+def _checked(problem: Problem) -> Problem:
+    settings, model = problem.settings, problem.model
+    if origin := settings.pressure_origin:
+        always = with_times(np.tile(origin, (200, 1)), np.linspace(0, 1, 200), problem.whole_window)
+        if not problem.domain.contains(always).all():
+            raise InputError(
+                f"The pressure origin {origin} is not in the fluid. Choose a point with "
+                f"{describe(problem.domain.bounds)}, outside the solids."
+            )
     if settings.model == "auto" and model.name == "forcing" and problem.regime.turbulent:
         return replace(problem, model=MODELS["eddy"])
     if model.periodic and not problem.has_stream:

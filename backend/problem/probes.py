@@ -9,35 +9,59 @@ from flowmend.backend.geometry.boxes import describe, extent, size
 from flowmend.backend.geometry.coverage import reaching_walls
 from flowmend.backend.plan import Plan
 from flowmend.backend.shapes import Bounds, Cloud
-from flowmend.backend.tables import COMPONENT, Table, coordinates, take, velocities
+from flowmend.backend.tables import COMPONENT, Table, columns, coordinates, take
 from flowmend.errors import InputError
 from flowmend.settings import Settings
 
 
 def valid_probes(probes: Table, space: str, plan: Plan) -> Table:
-    fewest = plan.scaling.fewest_probes
-    missing = [COMPONENT[axis] for axis in space if COMPONENT[axis] not in probes]
-    if missing:
+    """Those with a place, and with a component of the velocity or its size."""
+    fewest, names = plan.scaling.fewest_probes, (*(COMPONENT[axis] for axis in space), "speed")
+    if not probes.keys() & names:
         raise InputError(
-            f"The data have no velocity {' and '.join(missing)}; they hold {', '.join(probes)}. "
+            f"The data have no velocity; they hold {', '.join(probes)}. "
             "Say which columns hold it (--velocity NAME or U,V)."
         )
     probes = {name: np.where(np.isfinite(c), c, np.nan) for name, c in probes.items()}
-    measured = np.isfinite(velocities(probes, space))
+    measured = np.isfinite(columns(probes, names))
     valid = np.isfinite(coordinates(probes, space + "t" * ("t" in probes))).all(1) & measured.any(1)
     if "valid" in probes:
         valid &= probes["valid"] > 0
-    if valid.sum() < fewest or not measured[valid].any(0).all():
+    if valid.sum() < fewest:
         raise InputError(
-            f"Only {(valid & measured.all(1)).sum()} of the {len(valid)} probes are valid and have "
-            f"both velocity components; at least {fewest} are needed. Check the mask, and "
-            "that the probes hit the mesh that they sample."
+            f"Only {valid.sum()} of the {len(valid)} probes are valid and have a velocity; at "
+            f"least {fewest} are needed. Check the mask, and that the probes hit the mesh that "
+            "they sample."
         )
+    if "speed" in probes:
+        probes["speed"] = np.where(measured[:, :-1].all(1), np.nan, probes["speed"])
+        if (probes["speed"][valid] < 0).any():
+            raise InputError(
+                "Some speeds are negative. If that column is a component of the velocity, say "
+                "which (--columns u=NAME); if they mark missing values, leave those cells empty."
+            )
     return take(probes, valid)
 
 
+def likely_velocities(probes: Table, names: tuple[str, ...], settings: Settings) -> Cloud:
+    """For the scales. A speed points with the stream, and what no probe measures is 0."""
+    velocity = columns(probes, names)
+    alone = np.isnan(velocity[:, :2]).all(1)
+    if alone.any():
+        stream = np.nansum(velocity[:, :2], axis=0)
+        if settings.reference_direction is not None:
+            stream = np.cos(np.radians(settings.reference_direction - np.array([0, 90])))
+        if not stream.any():
+            raise InputError(
+                "Speeds alone do not say which way the flow goes. Give the stream's direction in "
+                "degrees anticlockwise from +x (--reference-direction)."
+            )
+        velocity[alone, :2] = np.outer(probes["speed"][alone], stream / np.hypot(*stream))
+    return np.where(np.isnan(velocity).all(0), 0, velocity)
+
+
 def refuse_placeholders(velocity: Cloud, plan: Plan) -> None:
-    sizes = np.nanmax(abs(velocity), axis=1)
+    sizes = np.nan_to_num(abs(velocity)).max(1)
     usual = np.quantile(sizes, 0.9, method="lower")
     if sizes.max() > plan.scaling.placeholder * usual:
         raise InputError(

@@ -52,7 +52,11 @@ class Problem:
     @cached_property
     def measurements(self) -> tuple[Measurement, ...]:
         given = (own for own in MEASUREMENTS if own.name in self.probes)
-        return tuple(own for own in given if own.serves(self.model, self.kinematics))
+        return tuple(
+            own.fitted_to(self.probes[own.name] / self.scales.unit(own.name))
+            for own in given
+            if own.serves(self.model, self.kinematics)
+        )
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -68,7 +72,14 @@ class Problem:
 
     @cached_property
     def places(self) -> KDTree:
-        return KDTree(coordinates(self.probes, self.space), balanced_tree=False)
+        return KDTree(self.domain.folded(coordinates(self.probes, self.space)), balanced_tree=False)
+
+    def nearest(self, places: Points, reach: float = np.inf) -> tuple[Values, np.ndarray]:
+        """The distance to the nearest probe or its mirror image, and that probe's row."""
+        gaps, rows = self.places.query(
+            self.domain.folded(places), distance_upper_bound=reach, workers=-1
+        )
+        return gaps, rows
 
     @cached_property
     def scaled_probes(self) -> Cloud:
@@ -111,6 +122,7 @@ class Problem:
             free_stream=bool(domain.bodies) and all(wall.slip for wall in others),
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
+            moving=domain.moves,
         )
 
     @cached_property
@@ -148,10 +160,12 @@ class Problem:
 
         A thick laminar one follows from the equations. A thinner one needs probes inside it.
         """
+        if wall.motion and not (wall.motion.material or wall.slip):
+            return 0.0  # nothing says how fast it moves along itself
         if wall.slip or not self.regime.turbulent:
             return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
-        gaps = self.places.query(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
+        gaps = self.nearest(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
         factor, power = plan.friction_law
         sublayer = plan.sublayer / (reynolds * np.sqrt(factor * reynolds**power))
         thickness = self.scales.length * min(reynolds**-0.5, sublayer)
@@ -174,6 +188,10 @@ class Problem:
             return self.tapped
         gaps = np.diff(np.unique(np.r_[self.time_span, self.taps["t"]]))
         return bool(gaps.max() <= self.plan.windows.longest_untapped * self.scales.time)
+
+    @property
+    def whole_window(self) -> np.ndarray:
+        return np.array(self.time_span if self.model.unsteady else ())
 
     @property
     def time_span(self) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """The user's units to the network's and back, in double precision."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -11,9 +12,9 @@ from flowmend.backend.shapes import Cloud, Mask, Point, Points
 
 # Powers of speed and of length in each field's unit
 DIMENSIONS = {
-    **dict.fromkeys(("u", "v", "w", "fluctuation"), (1, 0)),
-    **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv"), (2, 0)),
-    **dict.fromkeys(("f_x", "f_y", "residual", "inertia"), (2, -1)),
+    **dict.fromkeys(("u", "v", "w", "speed", "fluctuation"), (1, 0)),
+    **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv", "uw", "vw", "ww"), (2, 0)),
+    **dict.fromkeys(("f_x", "f_y", "f_z", "residual", "inertia"), (2, -1)),
     **dict.fromkeys(("vorticity", "divergence", "frequency", "shear"), (1, -1)),
     **dict.fromkeys(("curl_f", "rate_term", "convection_term", "viscosity_term"), (2, -2)),
     **dict.fromkeys(("viscosity", "nu_t"), (1, 1)),
@@ -36,6 +37,13 @@ def absurd(points: Points, velocity: Points, plan: Scaling) -> Mask:
     return np.asarray(speeds > plan.absurd * (fastest or np.inf))
 
 
+def radii(domain: Region) -> tuple[float, float]:
+    """The least and the greatest of a round flow."""
+    assert domain.axis
+    offsets = domain.axis.offsets(np.array(list(product(*domain.span))))
+    return float(max(offsets.min(), -offsets.max(), 0)), float(abs(offsets).max())
+
+
 @dataclass(frozen=True)
 class Scales:
     centre: tuple[float, ...]
@@ -47,19 +55,28 @@ class Scales:
     @staticmethod
     def of(domain: Region, velocity: Cloud, pressure: np.ndarray, plan: Scaling) -> "Scales":
         """The length is that of the flow's features: a body's width, or a part of the window."""
-        sides = np.ptp(domain.bounds, axis=1)
+        sides, centre = np.ptp(domain.bounds, axis=1), domain.bounds.mean(1)
+        stream, spins = np.nanmean(velocity[:, :2], axis=0), []
+        if axis := domain.axis:
+            sides = np.array([sides @ np.abs(axis.direction), np.ptp(radii(domain))])
+            centre, stream = (
+                axis.projected(centre[None])[0],
+                stream @ axis.direction * np.array(axis.direction),
+            )
+            spins = [abs(w.spin * axis.offsets(w.points)).max() for w in domain.walls]
         window = sides.prod() ** (1 / len(sides)) / plan.window_lengths
         widths = [wall.arc[-1] / np.pi for wall in (*domain.walls, *domain.bodies) if wall.closed]
         share = min(max(widths, default=window) / window, 1)
         if not all(wall.of_body or wall.slip for wall in domain.walls):
             share = max(share, min(plan.thin_body**2 / share, 1))  # a wire hardly marks a channel
         speed = np.sqrt(np.nanmean(velocity**2, axis=0).sum())
-        speed = max([speed, *(plan.wall_speed_share * abs(wall.speed) for wall in domain.walls)])
+        of_walls = max([0, *spins, *(abs(wall.speed) for wall in domain.walls)])
+        speed = max(speed, plan.wall_speed_share * of_walls)
         return Scales(
-            centre=tuple(domain.bounds.mean(1).tolist()),
+            centre=tuple(centre.tolist()),
             length=float(share * window),
             speed=float(speed),
-            stream=tuple((np.nanmean(velocity, axis=0) / speed).tolist()),
+            stream=tuple((stream / speed).tolist()),
             pressure_offset=float(pressure.mean()) if len(pressure) else 0.0,
         )
 

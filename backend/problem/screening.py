@@ -7,6 +7,7 @@ import numpy as np
 from flowmend.backend.plan import posing
 from flowmend.backend.problem import kriging
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.problem.roundness import about, refuse_round_flow, turned
 from flowmend.backend.shapes import Points
 from flowmend.backend.tables import rms, velocities
 
@@ -28,7 +29,8 @@ class Screening(NamedTuple):
     slip: str = ""  # what would make the probes conserve mass, if they do not
 
 
-def screen(problem: Problem) -> Screening:
+def screen(problem: Problem, refusing: bool = False) -> Screening:
+    """With `refusing`, a round flow that is given as a plane one is an error."""
     points, plan = problem.scaled_probes, problem.plan.screening
     velocity = velocities(problem.probes, problem.space) / problem.scales.speed
     rows = np.flatnonzero(np.isfinite(velocity).all(1) & ~problem.absurd)
@@ -41,10 +43,16 @@ def screen(problem: Problem) -> Screening:
     few = len(rows) <= plan.few
     rows = rows[: plan.few if few else plan.fitted]
 
+    axis, versions = problem.domain.axis, [velocity, *(velocity @ m for m in SLIPS.values())]
+    if axis:
+        points = about(points, np.array(axis.direction))
+        versions = [turned(own, np.array(axis.direction)) for own in versions]
+        velocity = versions[0]
+
     def fitted(rows: np.ndarray) -> list[dict[float, kriging.Process]]:
-        own = velocity[rows[: plan.fitted]]
+        some = rows[: plan.fitted]
         return kriging.fit(
-            points[rows[: plan.fitted]], [own, *(own @ m for m in SLIPS.values())], plan
+            points[some], [own[some] for own in versions], plan, "round" if axis else ""
         )
 
     fits = fitted(rows)
@@ -52,6 +60,8 @@ def screen(problem: Problem) -> Screening:
     suspects, rows = rows[odd], np.delete(rows, odd)[: plan.fitted]
     given, *mended = fitted(rows) if odd else fits
     best = max(given.values())
+    if refusing and not axis and best.evidence > given[0].evidence + plan.roundness:
+        refuse_round_flow(problem, points[rows], velocity[rows], best)
     if best.evidence < given[0].evidence + plan.decisive:
         best = given[0]
     divergence, vorticity = map(rms, best.slopes(points[rows], velocity[rows]))
@@ -73,11 +83,11 @@ def screen(problem: Problem) -> Screening:
 
 
 def _contradicted(
-    process: kriging.Process, points: Points, velocity: Points, plan: posing.Screening
+    process: kriging.Process, points: Points, velocity: np.ndarray, plan: posing.Screening
 ) -> list[int]:
     """One by one, since a wild probe also spoils what is predicted for its neighbours."""
     precision, count = process.precision(points), len(points)
-    values, every = (velocity - velocity.mean(0)).ravel(), np.arange(count)
+    values, every = kriging.centred(velocity, process.symmetry), np.arange(count)
     found: list[int] = []
     while len(found) < max(2, int(plan.most_suspects * count)):
         pulls = (precision @ values).reshape(count, 2)

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.shapes import Cloud, Mask, Points, Values
 
@@ -32,8 +33,7 @@ def fluid_points(
 
 def survey(problem: Problem, count: int) -> Cloud:
     """About `count` points over the fluid and its times, the same at every call."""
-    whole = np.array(problem.time_span if problem.model.unsteady else ())
-    return fluid_points(problem, count, np.random.default_rng(0), whole)
+    return fluid_points(problem, count, np.random.default_rng(0), problem.whole_window)
 
 
 def upstream(problem: Problem, points: Points) -> Mask:
@@ -46,8 +46,15 @@ def upstream(problem: Problem, points: Points) -> Mask:
 def extrapolated(problem: Problem, points: Points) -> Mask:
     """True outside the probes' hull, and in gaps much wider than their spacing."""
     places, reach = points[:, : len(problem.space)], problem.plan.check.widest_gap * problem.spacing
-    far = np.isinf(problem.places.query(places, distance_upper_bound=reach, workers=-1)[0])
+    far = np.isinf(problem.nearest(places, reach)[0])
     return np.asarray(far | ~problem.among_probes(places))
+
+
+def _meets_another(end: np.ndarray, lid: Wall, problem: Problem) -> bool:
+    """A pipe that spins ends at the bounds, and a disc at the axis, with nothing singular there."""
+    others = [own.points[[0, -1]] for own in problem.domain.walls if own.spin != lid.spin]
+    reach = problem.plan.corners.singular * problem.scales.length
+    return bool(lid.speed) or any(np.linalg.norm(own - end, axis=1).min() < reach for own in others)
 
 
 def regularity(problem: Problem, points: Points) -> Values:
@@ -57,7 +64,8 @@ def regularity(problem: Problem, points: Points) -> Values:
     """
     plan, walls = problem.plan.corners, problem.domain.walls
     singular = [corner.point for corner in problem.corners if corner.radius < plan.sharp]
-    singular += [end for w in walls if w.speed and not w.closed for end in w.points[[0, -1]]]
+    lids = (w for w in walls if (w.speed or w.spin) and not (w.closed or w.of_body or w.motion))
+    singular += [end for w in lids for end in w.points[[0, -1]] if _meets_another(end, w, problem)]
     if not singular:
         return np.ones(len(points))
     gaps = KDTree(singular).query(points[:, : len(problem.space)])[0]

@@ -12,8 +12,7 @@ import numpy as np
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import KINEMATICS
 from flowmend.backend.calculus.network import Network
-from flowmend.backend.geometry.polygons import Polygons
-from flowmend.backend.geometry.region import Region
+from flowmend.backend.geometry.regions import REGIONS
 from flowmend.backend.physics.models import MODELS
 from flowmend.backend.physics.models.forcing import Forcing
 from flowmend.backend.plan import Plan, restored
@@ -27,8 +26,7 @@ from flowmend.backend.tables import Table
 from flowmend.settings import Settings
 
 FORMAT = 3
-REGIONS: dict[str, type[Region]] = {kind.name: kind for kind in (Polygons,)}
-PLAIN = ("device", "stop_reason")
+PLAIN = ("device", "stop_reason", "model_reason")
 
 
 class _RawForcing(Forcing):
@@ -131,7 +129,12 @@ def _before_plans(description: dict[str, Any]) -> dict[str, Any]:
     kinematics = "plane" if "psi" in description["network"]["outputs"] else "primitive"
     regimes = {"dense_spacings": [0.12, 0.12], "turbulent_reynolds": [1000.0, 1000.0]}
     plan = {"regimes": regimes | {"laminar_models": []}, "loads": {"pressure_under_layers": False}}
-    return {"kinematics": {"name": kinematics}, "region": "polygons", "plan": plan}
+    return {
+        "kinematics": {"name": kinematics},
+        "region": "polygons",
+        "plan": plan,
+        "model_reason": "",
+    }
 
 
 def _from_format_1(

@@ -36,6 +36,7 @@ class Solution:
     history: Table = field(default_factory=dict)
     device: str = "cpu"
     stop_reason: str = "still training"
+    model_reason: str = ""  # if the training chose the model
     undetermined: tuple[str, ...] = ()  # coefficients that the data did not fix
     held_out: Table = field(default_factory=dict)  # see analysis/cross_validation.py
     check: Check | None = None
@@ -83,7 +84,9 @@ class Solution:
         """All that the model knows, at points in the fluid."""
         model = self.problem.model
         found = self.derived(points, model.fields)
-        for own in found.keys() & {model.pressure_name, f"{model.pressure_name}_mean"}:
+        if apart := tuple(own for own in self.problem.measurements if own.outputs):
+            found |= self.derived(points, _Readings(model, apart))
+        for own in found.keys() & {"p", "p_mean", "p_modified"}:
             found[own] += self._pressure_level(points)
         found = model.levelled(found, lambda: self._at_origin, self.frequency * points[:, -1])
         if "convection" in self.undetermined or self.assessment.withholds("p"):

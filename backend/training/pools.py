@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.survey import even_sequence, regularity, upstream, with_times
 from flowmend.backend.shapes import Cloud, Points, Values
-from flowmend.backend.tables import Table, coordinates, take, velocities
+from flowmend.backend.tables import Table, coordinates, take
 
 Guess = Callable[[np.ndarray], np.ndarray]  # from places to what a model's term wants to start with
 
@@ -46,15 +47,16 @@ class Pools:
         )
         distance = -plan.wall_layer * problem.scales.length * np.log1p(-away)
         near = with_times(on.points + distance[:, None] * on.normals, when, self.window)
-        return pool, near[problem.domain.contains(near)]
+        return take(pool, on.wet), near[problem.domain.contains(near)]
 
     def inlet(self, rng: np.random.Generator) -> Table:
         """The bounds where the nearest probes say that the flow comes in."""
         problem, cosine = self.problem, self.problem.plan.sampling.entering
         along, when = even_sequence(4096 * problem.settings.steady_inlet, 2, rng).T
         places, normals = problem.domain.on_bounds(along)
-        nearest, points = problem.places.query(places)[1], with_times(places, when, self.window)
-        velocity = np.nan_to_num(velocities(take(problem.probes, nearest), problem.space))
+        nearest, points = problem.nearest(places)[1], with_times(places, when, self.window)
+        velocity = likely_velocities(problem.probes, ("u", "v"), problem.settings)[nearest]
+        velocity = np.nan_to_num(velocity)
         entering = (velocity * normals).sum(1) > cosine * np.linalg.norm(velocity, axis=1)
         entering &= (normals @ problem.scales.stream > 0) & problem.domain.contains(points)
         return self._pool(points[entering])

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 import optax
 
@@ -152,9 +153,15 @@ def _flowmend(problem: Problem) -> Recipe:
 def poles(problem: Problem) -> tuple[tuple[float, ...], ...]:
     """Corners hold a flow's finest features, so the network gets coordinates centred on them."""
     plan = problem.plan.corners
-    clear = [own for own in problem.corners if own.clearance > plan.least_radius][: plan.most]
-    points = problem.scales.position(np.reshape([own.pole for own in clear], (-1, 2)))
-    rows = np.c_[points, [own.clearance for own in clear]]
+    domain, clear = (
+        problem.domain,
+        [own for own in problem.corners if own.clearance > plan.least_radius],
+    )
+    places = domain.folded(np.reshape([own.pole for own in clear], (-1, len(problem.space))))
+    points = problem.kinematics.inputs(jnp.asarray(problem.scales.position(places)))
+    rows = np.c_[np.asarray(points, float), [own.clearance for own in clear]]
+    first = np.unique(rows.round(2), axis=0, return_index=True)[1]  # mirror images are one
+    rows = rows[np.sort(first)][: plan.most]
     return tuple(map(tuple, rows.round(4).tolist()))
 
 

@@ -1,21 +1,17 @@
-"""How the harmonic model is started, and whether what it found is real."""
+"""How the harmonic model is started, and how its replicas are brought into phase."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from jax import Array
 
-from flowmend.backend.calculus.flow import Flow, magnitude
-from flowmend.backend.physics.models import Model
 from flowmend.backend.physics.models.harmonic import HARMONICS, MODES
+from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.survey import survey
 from flowmend.backend.shapes import Points
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import Table, coordinates, velocities
+from flowmend.backend.tables import coordinates
 from flowmend.backend.training.trainer import Hint
-
-DIES = "the shedding dies away"
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,8 @@ class Street:
 def hints(problem: Problem) -> list[Hint]:
     """Streets behind the widest body or, without one, along the slowest probes."""
     plan = problem.plan.shedding
-    axes, velocity = _stream_axes(problem), velocities(problem.probes, problem.space)
+    axes = _stream_axes(problem)
+    velocity = likely_velocities(problem.probes, ("u", "v"), problem.settings)
     speed = float(np.nanmedian(velocity @ axes[0]))
     if bodies := [wall.points @ axes.T for wall in problem.domain.bodies]:
         outline = max(bodies, key=lambda points: np.ptp(points[:, 1]))
@@ -76,67 +73,10 @@ def _stream_axes(problem: Problem) -> np.ndarray:
     return np.array([heading, heading[::-1] * [-1, 1]])
 
 
-def imbalance(solution: Solution) -> float:
-    """The equations' typical residual over their convective and viscous terms."""
-    return max(float(np.median(s["residual"]) / np.median(s["inertia"])) for s in _sizes(solution))
-
-
-def early_objection(solution: Solution, limit: float) -> str | None:
-    """Why the solution is not to be believed, as far as that shows before it is finished."""
-    if solution.problem.model.periodic:
-        amplitude = min(np.quantile(own["fluctuation"], 0.95) for own in _sizes(solution))
-        if amplitude < solution.problem.plan.choice.least_amplitude * solution.problem.scales.speed:
-            return DIES
-    if (found := imbalance(solution)) > limit:
-        return f"the equations are missed by {found:.0%} of their terms"
-    return None
-
-
-def objection(solution: Solution, limit: float) -> str | None:
-    check, speed, plan = solution.check, solution.problem.scales.speed, solution.problem.plan.choice
-    if found := early_objection(solution, limit):
-        return found
-    if check and check.error > check.spline_error and check.error > plan.worse_than_spline * speed:
-        return "a spline predicts held-out probes better"
-    if np.ptp(solution.coefficients["frequency"]) > plan.most_disagreement * solution.frequency:
-        return "the replicas find different periods"
-    return None
-
-
-def failure(problem: Problem, to_periodic: str, to_steady: str) -> str:
-    other = "eddy" if problem.regime.turbulent else "forcing"
-    other = "stresses" if {"uu", "uv", "vv"} <= set(problem.measured) else other
-    return (
-        f"These probes fit no periodic flow ({to_periodic}) and no steady one ({to_steady}). The "
-        f"flow may be turbulent or not plane, or the viscosity wrong. Use the {other} model."
-    )
-
-
-def _sizes(solution: Solution) -> list[Table]:
-    points = survey(solution.problem, 2000)
-    return [own.derived(points, _Sizes(solution.problem.model)) for own in solution.replicas]
-
-
-@dataclass(frozen=True)
-class _Sizes:
-    model: Model
-
-    def __call__(self, flow: Flow) -> dict[str, Array]:
-        u = flow.velocity
-        sizes = {
-            "residual": magnitude(self.model.momentum_residual(flow)),
-            "inertia": magnitude(u.along(u.value)) + magnitude(flow.viscosity * u.laplacian),
-        }
-        for modes in self.model.parts(flow)[1:]:
-            parts = modes.velocity.value
-            sizes["fluctuation"] = magnitude(parts) / np.sqrt(2)
-            sizes |= {f"{c}_{MODES[j]}": parts[i, j] for i, c in enumerate("uv") for j in (0, 1)}
-        return sizes
-
-
 def in_phase(solution: Solution) -> Solution:
     """Shift each replica in time to match the first, or their mean would lose amplitude."""
-    found = _sizes(solution)
+    points = survey(solution.problem, 2000)
+    found = [own.fields(points) for own in solution.replicas]
     firsts = [
         np.r_[own["u_cos1"], own["v_cos1"]] + 1j * np.r_[own["u_sin1"], own["v_sin1"]]
         for own in found

@@ -7,14 +7,14 @@ import numpy as np
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import coordinates, take, typical, velocities
+from flowmend.backend.tables import coordinates, take, typical
 from flowmend.errors import InputError
 
 
 def in_fitting_scales(problem: Problem, start: Solution) -> Problem:
     """Weights mean something only in their scales. Those of the same flow keep theirs, while
     those of a similar one, larger or faster, fit better in the new ones."""
-    if start.problem.axes != problem.axes:
+    if (start.problem.axes, start.problem.kinematics) != (problem.axes, problem.kinematics):
         return problem
     kept = replace(start.problem.scales, pressure_offset=problem.scales.pressure_offset)
     probes = take(problem.probes, slice(None, None, len(problem.probes["x"]) // 500 + 1))
@@ -24,9 +24,10 @@ def in_fitting_scales(problem: Problem, start: Solution) -> Problem:
         points = coordinates(probes, own.axes)
         if own.scales is not kept:
             points = _moved(points, own, earlier)
-        found = velocities(start.derived(points, earlier.model.quantities), own.space)
-        misses = found * own.scales.speed / kept.speed - velocities(probes, own.space)
-        return typical(np.linalg.norm(np.nan_to_num(misses), axis=1))
+        measured = {name: probes[name] for name in (*own.axes, *own.measured_velocity)}
+        found = replace(start, problem=replace(earlier, probes=measured)).readings(points)
+        factor = own.scales.speed / kept.speed
+        return typical(own.speeds({name: factor * found[name] - probes[name] for name in found}))
 
     return min(replace(problem, scales=kept), problem, key=misfit)
 

@@ -3,7 +3,8 @@
 from flowmend.backend.calculus.kinematics.base import Kinematics
 from flowmend.backend.calculus.kinematics.plane import Plane
 from flowmend.backend.calculus.kinematics.primitive import Primitive
+from flowmend.backend.calculus.kinematics.round import Round
 
-__all__ = ["KINEMATICS", "Kinematics", "Plane", "Primitive"]
+__all__ = ["KINEMATICS", "Kinematics", "Plane", "Primitive", "Round"]
 
-KINEMATICS: dict[str, type[Kinematics]] = {kind.name: kind for kind in (Plane, Primitive)}
+KINEMATICS: dict[str, type[Kinematics]] = {kind.name: kind for kind in (Plane, Primitive, Round)}

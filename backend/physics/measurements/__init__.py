@@ -2,11 +2,15 @@
 
 from flowmend.backend.physics.measurements.base import Measurement
 from flowmend.backend.physics.measurements.component import Component
+from flowmend.backend.physics.measurements.speed import Speed
+from flowmend.backend.physics.measurements.stereo import Stereo
 from flowmend.backend.physics.measurements.stress import Stress
 
 __all__ = ["MEASUREMENTS", "Measurement"]
 
 MEASUREMENTS: tuple[Measurement, ...] = (
     *map(Component, "uvw"),
+    Speed("speed"),
+    Stereo("w"),
     *map(Stress, ("uu", "uv", "vv", "uw", "vw", "ww")),
 )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import jax.numpy as jnp
+import numpy as np
 
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import Kinematics
@@ -22,6 +23,10 @@ class Measurement(ABC):
 
     @abstractmethod
     def serves(self, model: Model, kinematics: Kinematics) -> bool: ...
+
+    def fitted_to(self, values: np.ndarray) -> "Measurement":
+        """As it suits these scaled values."""
+        return self
 
     def read(self, model: Model, flow: Flow) -> Scalars:
         """What a probe would show."""

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
-from flowmend.backend.physics.models.base import Model
+from flowmend.backend.physics.models.base import Model, components
 from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan.tunings import Tuning, Tunings
@@ -20,6 +20,11 @@ class Steady(Model):
 
     def momentum_residual(self, flow: Flow) -> Field:
         return flow.steady_momentum
+
+    def fields(self, flow: Flow) -> dict[str, Array]:
+        none, p = jnp.zeros_like(flow.velocity.value), flow.pressure.value
+        forcing = components("f", none, flow) | {"curl_f": none[0], "nu_t": none[0]}
+        return super().fields(flow) | forcing | {"p_modified": p}
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         none = jnp.zeros((len(flow.space), len(flow.space), len(flow.points)))
