@@ -20,7 +20,7 @@ from flowmend.backend.problem.screening import Screening
 from flowmend.backend.runtime.devices import choose_devices, describe_devices, working_on
 from flowmend.backend.training.choice import train
 from flowmend.backend.training.stepping import Schedule
-from flowmend.backend.training.trainer import Trainer
+from flowmend.backend.training.trainer import CHUNK, Trainer
 
 
 def seconds(work, repeats=5):
@@ -43,11 +43,11 @@ def product_rate():
 
 
 def step_operations(problem):
-    """As XLA counts them, in one step of one network."""
+    """As XLA counts them, in one step of one network: it counts a loop's body once."""
     trainer = Trainer(problem, Screening(), lambda _: False, None)
-    batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, 1)
+    batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, CHUNK)
     arguments = (
-        Schedule(*np.ones((4, 1), np.float32)),
+        Schedule(*np.ones((4, CHUNK), np.float32)),
         trainer.states[0],
         batches,
         trainer.constants[0],

@@ -8,7 +8,7 @@ import pytest
 
 from flowmend.backend.calculus.jets import closure
 from flowmend.backend.calculus.network import Network
-from flowmend.backend.training.soap import scale_by_soap
+from flowmend.backend.training.soap import rebased, scale_by_soap
 
 
 @pytest.fixture(autouse=True)
@@ -116,9 +116,10 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
 
         def step(carry, number):
             update, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1], step=number)
+            state = jax.lax.cond(number % 20 == 0, renewed, lambda same: same, state)
             return (carry[0] + update, state), None
 
         start = jnp.zeros(target.shape)
         return loss(jax.lax.scan(step, (start, optimiser.init(start)), np.arange(1, 2001))[0][0])
 
-    assert final_loss(scale_by_soap(0.98, 0.99, 20)) < 0.01 * final_loss(optax.scale_by_adam())
+    assert final_loss(scale_by_soap(0.98, 0.99), rebased) < 0.01 * final_loss(optax.scale_by_adam())

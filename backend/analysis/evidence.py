@@ -34,17 +34,18 @@ class Evidence:
         points = survey(self.problem, POINTS)
         if self.times is not None:
             points[:, -1] = np.resize(self.times, len(points))
-        return points
+        return np.asarray(points[self.problem.domain.contains(points)])  # walls may have moved
 
     @cached_property
     def replicas(self) -> Table:
         """Each field at the points, with a row per replica. The pressure is about its mean."""
         each = [replica.fields(self.points) for replica in self.solution.replicas]
         found = {name: np.stack([own[name] for own in each]) for name in each[0]}
-        for first in range(instants := 1 if self.times is None else INSTANTS):
+        for instant in (
+            [slice(None)] if self.times is None else self.points[:, -1] == self.times[:, None]
+        ):
             if "p" in found:
-                at_once = found["p"][:, first::instants]
-                at_once -= at_once.mean(1, keepdims=True)
+                found["p"][:, instant] -= found["p"][:, instant].mean(1, keepdims=True)
         return found
 
     @cached_property

@@ -68,8 +68,10 @@ def for_each_network(
         return side_by_side(partial(_alone, work, shared), *own, device=devices[0])
     count = max(n for n in range(1, len(devices) + 1) if len(own[0]) % n == 0)
     mesh = Mesh(np.array(devices[:count]), ("networks",))
+    # Placed as the results will be, or the second call would compile again.
+    placed = jax.device_put((shared, *own), NamedSharding(mesh, PartitionSpec()))
     with working_on(devices[0]):
-        results: list[T] = jax.block_until_ready(_together(work, mesh, shared, *own))
+        results: list[T] = jax.block_until_ready(_together(work, mesh, *placed))
     return results
 
 

@@ -190,6 +190,7 @@ class Solution:
             scaled[:, -1] %= 2 * np.pi / (self.frequency * scales.time)  # while it has all digits
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
+        device = choose_devices("cpu")[0]  # a GPU would spend longer compiling than it saves
         constants = (
             self.network.poles,
             scales.stream,
@@ -197,8 +198,7 @@ class Solution:
             self.convection,
             self.frequency * scales.time,
         )
-        arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)))
-
+        arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)), device)
         static = self.network.with_poles(()), self.problem.kinematics, derive
 
         def passes(chunks: np.ndarray) -> Table:
@@ -206,7 +206,6 @@ class Solution:
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
-        device = choose_devices("cpu" if self.problem.settings.device == "cpu" else "auto")[0]
         parts = side_by_side(passes, [padded[:1]], device=device)  # alone, to compile only once
         parts += side_by_side(passes, [task for task in tasks if len(task)], device=device)
         return {n: np.concatenate([part[n] for part in parts])[: len(points)] for n in parts[0]}

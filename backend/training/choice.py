@@ -64,7 +64,9 @@ class _Search:
         if not (may_shed or self._may_be_steady()):
             return self.as_posed(), None
         trial = self._steady_trial()
-        if steady := self._if_steady(trial, plan.surely_steady, plan.promising):
+        # In a duct the terms are so small that halfway, the optimiser's own noise outweighs them.
+        worth_finishing = plan.promising if may_shed else plan.hopeless
+        if steady := self._if_steady(trial, plan.surely_steady, worth_finishing):
             return steady, None
         against: list[str] = []
         if may_shed and self._may_search() and not trial.stopped:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,12 +13,17 @@ from flowmend.backend.physics.terms import data, equations, walls
 from flowmend.backend.plan.training import Schedule
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.training.sampling import Sizes
-from flowmend.backend.training.soap import scale_by_soap
+from flowmend.backend.training.soap import rebased, scale_by_soap
+from flowmend.backend.training.stepping import Optimiser
 from flowmend.backend.training.weighting import ByNoise, Dynamic, Equal
 
-ADAM = optax.with_extra_args_support(optax.scale_by_adam())
+ADAM = Optimiser(optax.with_extra_args_support(optax.scale_by_adam()))
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
-_soap = cache(scale_by_soap)  # or no compiled step would be recognised again
+
+
+@cache  # or no compiled step would be recognised again
+def _soap(plan: Schedule) -> Optimiser:
+    return Optimiser(scale_by_soap(plan.soap_momentum, plan.soap_memory), plan.soap_period, rebased)
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,9 @@ class Recipe:
         return self.weighting.published
 
     @property
-    def optimiser(self) -> Any:
+    def optimiser(self) -> Optimiser:
         """Without the rate, so that one compiled step serves a training of any length."""
-        plan = self.schedule
-        return (
-            ADAM
-            if self.published
-            else _soap(plan.soap_momentum, plan.soap_memory, plan.soap_period)
-        )
+        return ADAM if self.published else _soap(self.schedule)
 
     @property
     def polish_batches(self) -> Sizes:

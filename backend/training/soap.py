@@ -20,11 +20,11 @@ class Moments(NamedTuple):
     right_basis: Array
 
 
-def scale_by_soap(b1: float, b2: float, period: int) -> Any:
-    """An optax transformation for a tree of matrices, with new bases every `period` steps.
+def scale_by_soap(b1: float, b2: float) -> Any:
+    """An optax transformation for a tree of matrices. `update` takes the `step`, counted from 1.
 
-    `update` takes the `step`, counted from 1. Were it part of the state, `vmap` over several
-    networks would work out new bases at every step.
+    The caller has its state `rebased` now and then. As a branch within each step, that would make
+    a GPU wait for the host.
     """
 
     def init(parameters: Any) -> list[Moments]:
@@ -38,7 +38,6 @@ def scale_by_soap(b1: float, b2: float, period: int) -> Any:
             m.left_basis @ (unbias * m.mean / (jnp.sqrt(m.square) + 1e-12)) @ m.right_basis.T
             for m in moments
         ]
-        moments = jax.lax.cond(step % period == 0, _rebase_all, list, moments)
         return jax.tree.unflatten(tree, directions), moments
 
     return optax.GradientTransformationExtraArgs(init, update)
@@ -66,7 +65,7 @@ def _accumulate(m: Moments, gradient: Array, b1: float, b2: float) -> Moments:
     )
 
 
-def _rebase_all(moments: list[Moments]) -> list[Moments]:
+def rebased(moments: list[Moments]) -> list[Moments]:
     factors = [f / (jnp.trace(f) + 1e-30) for m in moments for f in (m.left_factor, m.right_factor)]
     # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
     # block each other for good.

@@ -1,5 +1,6 @@
 """The compiled steps of one network's training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -27,22 +28,28 @@ class Schedule(NamedTuple):
     free: Any  # 1 once the coefficients may move
 
 
+class Optimiser(NamedTuple):
+    transformation: Any  # of optax
+    period: int = 1  # steps, after which its state is renewed
+    renewed: Callable[[Any], Any] = lambda state: state
+
+
 @dataclass(frozen=True)
 class Stepper:
     loss: Loss
-    optimiser: Any
+    optimiser: Optimiser
 
     @partial(jax.jit, static_argnums=0)
     def start(self, weights: Weights) -> State:
         parameters = Parameters(weights, jnp.zeros((1, len(COEFFICIENTS))))
         balance = self.loss.weighting.start(self.loss.terms)
-        return State(parameters, self.optimiser.init(parameters), balance)
+        return State(parameters, self.optimiser.transformation.init(parameters), balance)
 
     def __call__(
         self, schedule: Schedule, state: State, batches: Batch, constants: Constants
     ) -> tuple[State, Costs]:
-        """A step for each entry of the schedule. Returns the mean costs."""
-        loss = self.loss
+        """A step for each entry of the schedule, in whole periods. Returns the mean costs."""
+        loss, (transformation, period, renewed) = self.loss, self.optimiser
 
         def step(state: State, inputs: tuple[Batch, Schedule]) -> tuple[State, Costs]:
             batch, now = inputs
@@ -52,10 +59,16 @@ class Stepper:
                 return loss(parameters, batch, constants, state.balance, now.early)
 
             gradient, costs = jax.grad(objective, has_aux=True)(state.parameters)
-            direction, moments = self.optimiser.update(gradient, state.optimiser, step=now.step)
+            direction, moments = transformation.update(gradient, state.optimiser, step=now.step)
             parameters = jax.tree.map(lambda p, d: p - now.rate * d, state.parameters, direction)
             balance = loss.weighting.next(state.balance, costs)
             return State(parameters, moments, balance), costs
 
-        state, costs = jax.lax.scan(step, state, (batches, schedule))
+        def one_period(state: State, inputs: tuple[Batch, Schedule]) -> tuple[State, Costs]:
+            state, costs = jax.lax.scan(step, state, inputs)
+            return state._replace(optimiser=renewed(state.optimiser)), costs
+
+        shape = len(schedule.step) // period, period
+        inputs = jax.tree.map(lambda own: own.reshape(shape + own.shape[1:]), (batches, schedule))
+        state, costs = jax.lax.scan(one_period, state, inputs)
         return state, jax.tree.map(jnp.mean, costs)

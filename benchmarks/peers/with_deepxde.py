@@ -72,12 +72,14 @@ def soap(learning_rate):
 
     def update(gradients, state, _=None):
         directions, moments = lent.update(gradients, state[1], step=state[0])
+        moments = jax.lax.cond(state[0] % 20 == 0, SOAP["rebased"], list, moments)
         return jax.tree.map(lambda d: -learning_rate * d, directions), (state[0] + 1, moments)
 
     return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.init(own)), update)
 
 
-lent = run_path(Path(__file__).parents[2] / "backend/soap.py")["scale_by_soap"]()
+SOAP = run_path(Path(__file__).parents[2] / "backend/training/soap.py")
+lent = SOAP["scale_by_soap"](0.98, 0.99)
 optimiser = {"adam": optax.adam, "soap": soap}[OPTIONS["optimiser"]]
 record = given.Record()
 model = dde.Model(Batches(), Net())
