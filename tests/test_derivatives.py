@@ -108,7 +108,7 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
     mixing = np.linalg.qr(rng.normal(size=(12, 12)))[0] * np.logspace(0, -2, 12)
     target = rng.normal(size=(12, 8))
 
-    def final_loss(scaling):
+    def final_loss(scaling, renewed=lambda state: state):
         optimiser = optax.chain(
             scaling, optax.scale_by_learning_rate(optax.linear_schedule(0.05, 0, 2000))
         )
@@ -116,8 +116,8 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
 
         def step(carry, number):
             update, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1], step=number)
-            state = jax.lax.cond(number % 20 == 0, renewed, lambda same: same, state)
-            return (carry[0] + update, state), None
+            moments = jax.lax.cond(number % 20 == 0, renewed, lambda same: same, state[0])
+            return (carry[0] + update, (moments, state[1])), None
 
         start = jnp.zeros(target.shape)
         return loss(jax.lax.scan(step, (start, optimiser.init(start)), np.arange(1, 2001))[0][0])
