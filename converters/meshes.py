@@ -65,6 +65,27 @@ def in_fluid(field: meshio.Mesh) -> np.ndarray:
     return np.asarray(np.isfinite(field.point_data["velocity"]).sum(1) > 1)
 
 
+def without_solids(field: meshio.Mesh, cropped: bool = False) -> meshio.Mesh:
+    """Solids are left without cells and, if `cropped`, without points."""
+    fluid = in_fluid(field)
+    kept = fluid if cropped else np.ones_like(fluid)
+    number = kept.cumsum() - 1
+    cells = [
+        meshio.CellBlock(block.type, number[block.data[fluid[block.data].all(1)]])
+        for block in field.cells
+    ]
+    data = {name: array[kept] for name, array in field.point_data.items()}
+    info = field.info | {"blanked": False, "grid_shape": None}
+    return meshio.Mesh(field.points[kept], cells, data, info=info)
+
+
+def polylines(lengths: Sequence[int]) -> list[meshio.CellBlock]:
+    """The cells of lines whose points follow each other."""
+    ends = np.cumsum(lengths)
+    starts = np.delete(np.arange(ends[-1]), ends - 1)
+    return [meshio.CellBlock("line", np.column_stack([starts, starts + 1]))]
+
+
 def table_of(mesh: meshio.Mesh) -> Table:
     table = {axis: mesh.points[:, AXES.index(axis)] for axis in mesh.info["axes"]}
     for name, array in mesh.point_data.items():

@@ -1,6 +1,7 @@
 """The `flowmend` command. Each subcommand imports what it needs, so that it starts fast."""
 
 import argparse
+import io
 import json
 import re
 import sys
@@ -15,13 +16,16 @@ from flowmend.errors import FlowmendError, UnsoundError
 from flowmend.settings import OPTIONS, Reading, Settings
 
 MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
+PARAVIEW = ("paraview", "pvpython", "pvbatch", "pvserver")
 UNSOUND = 3  # an exit status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe a code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        if arguments and arguments[0] in ("paraview", "pvpython", "pvbatch"):
+        if arguments and arguments[0] in PARAVIEW:
             from flowmend.launch import launch
 
             return launch(arguments[0], arguments[1:])
@@ -70,7 +74,11 @@ def _parser() -> argparse.ArgumentParser:
 
     own = with_mesh(command("evaluate", _evaluate))
     own.add_argument("run", metavar="RUN")
-    own.add_argument("--at", metavar="POINTS_OR_MESH", help="default: the run's grid")
+    where = own.add_mutually_exclusive_group()
+    where.add_argument("--at", metavar="POINTS_OR_MESH", help="default: the run's grid")
+    where.add_argument(
+        "--revolve", type=float, metavar="DEGREES", help="sweep an axisymmetric flow round its axis"
+    )
     own.add_argument(
         "--time",
         type=float,
@@ -118,7 +126,7 @@ def _parser() -> argparse.ArgumentParser:
     command("install", _install).add_argument(
         "--undo", action="store_true", help="remove what it wrote"
     )
-    for name in ("paraview", "pvpython", "pvbatch"):
+    for name in PARAVIEW:
         commands.add_parser(name, help=f"Start {name} with the plugin loaded.")
     return parser
 
@@ -166,6 +174,7 @@ def _evaluate(
     at: str | None,
     mesh: list[Path] | None,
     time: float | None,
+    revolve: float | None,
     output: Path,
     **options: Any,
 ) -> None:
@@ -177,7 +186,11 @@ def _evaluate(
     inputs = [*files_of(at, mesh), *found.sources]
     writers.check_target(output, inputs)
     target = None if at is None else found.target(at, mesh, **options)
-    if time is None and (found.unsteady or output.suffix.lower() == ".pvd"):
+    series = time is None and (found.unsteady or output.suffix.lower() == ".pvd")
+    if revolve is not None:
+        times = found.times.tolist() if series and found.times is not None else [time]
+        writers.write(output, (found.revolved(revolve, own) for own in times), inputs)
+    elif series:
         writers.write(output, found.series(target), inputs)
     else:
         writers.write(

@@ -3,16 +3,14 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from flowmend.errors import SetupError
-from flowmend.launch import ENTRY, PLUGIN, find_program
-from flowmend.paraview_plugin.child import interpreter_file
+from flowmend.launch import ENTRY, PLUGIN, ask, find_program
+from flowmend.paraview_plugin.child import interpreter_file, settings_folder
 
 Changes = dict[str, dict[str, str | None]]
 ASK_PARAVIEW = """
@@ -26,24 +24,21 @@ LISTED = re.compile(r'<Plugin name=\\"Flowmend\\".*?/>')  # as Qt quotes it in i
 
 def _places() -> tuple[Path, Path]:
     """The start-up file of ParaView's Python, and the GUI's settings."""
-    command = [find_program("pvpython"), "-c", ASK_PARAVIEW]
-    answer = subprocess.run(
-        command, capture_output=True, text=True, stdin=subprocess.DEVNULL, check=False
-    )
+    answer = ask([find_program("pvpython"), "-c", ASK_PARAVIEW])
     if answer.returncode:
         raise SetupError(
             f"pvpython failed ({answer.stderr.strip()[-200:]}). Run `flowmend doctor`."
         )
     packages, version = json.loads(answer.stdout.splitlines()[-1])
-    settings = interpreter_file().parents[1] / "ParaView" / f"ParaView{version}.ini"
-    return Path(packages, "flowmend.pth"), settings
+    name = "ParaView" + version * version.startswith("5.")  # from 6 on, all versions share them
+    return Path(packages, "flowmend.pth"), settings_folder() / "ParaView" / f"{name}.ini"
 
 
 def install() -> str:
     startup, settings = _places()
     script = ascii(str(PLUGIN / "startup" / "autoload.py"))
     # If Flowmend is deleted without --undo, the line does nothing.
-    run = f"exec(open({script}).read(), {{'__file__': {script}}})"
+    run = f"exec(open({script}, 'rb').read(), {{'__file__': {script}}})"
     line = f"import os; os.path.isfile({script}) and {run}\n"
     contents = {
         interpreter_file(): sys.executable,
@@ -74,6 +69,10 @@ def uninstall() -> str:
             done.append(f"{'Removed' if original is None else 'Restored'} {path}.")
     _replace(_journal(), None)
     return "\n".join(done) or "The plugin was not installed."
+
+
+def is_installed() -> bool:
+    return _journal().exists()
 
 
 def _journal() -> Path:
@@ -114,11 +113,13 @@ def _replace(path: Path, text: str | None) -> None:
 
 
 def _with_plugin(text: str) -> str:
-    """The GUI keeps a list of plugins as XML, in one line, under the folder of its program."""
-    folder = Path(find_program("paraview")).resolve().parent
-    key = quote(f"Local:{folder}", safe="/").replace("/", "\\") + "="
+    """The GUI keeps a list of plugins as XML, in one line, under the path of its program."""
+    program = Path(find_program("paraview")).resolve()
+    # In Kitware's builds for Linux, paraview merely starts paraview-real.
+    program = next(program.parent.glob("paraview-real"), program)
+    key = "".join(map(_in_key, f"Local:{program.as_posix()}")) + "="
     filename = (
-        escape(str(ENTRY), {'"': "&quot;", "\\": "/"}).encode("ascii", "xmlcharrefreplace").decode()
+        escape(ENTRY.as_posix(), {'"': "&quot;"}).encode("ascii", "xmlcharrefreplace").decode()
     )
     plugin = f'<Plugin name="Flowmend" filename="{filename}" auto_load="1"/>'.replace('"', '\\"')
     if found := re.search(rf"^{re.escape(key)}.*(?=</Plugins>)", text, re.MULTILINE):
@@ -127,3 +128,10 @@ def _with_plugin(text: str) -> str:
     end = "\r\n" if "\r\n" in text else "\n"
     before, _, after = text.partition(f"[PluginsList]{end}")
     return f'{before}{end}[PluginsList]{end}{key}"<Plugins>{plugin}</Plugins>"{end}{after}'
+
+
+def _in_key(letter: str) -> str:
+    """As Qt spells it in the key of a setting."""
+    if re.fullmatch(r"[\w./-]", letter, re.ASCII):
+        return letter.replace("/", "\\")
+    return f"%{ord(letter):02X}" if ord(letter) < 256 else f"%U{ord(letter):04X}"

@@ -7,11 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import meshio
+
 from flowmend import storage
 from flowmend.backend.solution import archive
 from flowmend.converters import tables, writers
 from flowmend.plane import Plane
 from flowmend.result import Result
+from flowmend.revolution import Revolution
 from flowmend.summary import summarise
 
 
@@ -22,6 +25,12 @@ class Run(Result):
     @cached_property
     def summary(self) -> dict[str, Any]:
         return summarise(self)
+
+    def revolved(
+        self, degrees: float = 360, time: float | None = None, resolution: int | None = None
+    ) -> meshio.Mesh:
+        """The fluid of an axisymmetric flow as a volume, with its vectors turned."""
+        return Revolution(self, degrees).field(time, resolution or self.settings.resolution)
 
     def save(self, folder: str | PathLike[str], results: bool = True) -> None:
         """Without `results`, only what `load` needs."""

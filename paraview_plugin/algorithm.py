@@ -21,6 +21,7 @@ from flowmend.paraview_plugin.properties import Properties
 
 GRID, TABLE = "vtkUnstructuredGrid", "vtkTable"
 RUN_KEY = "flowmend_run"  # field data by which the comparison finds the run
+PANEL_WIDTH = 34  # characters
 FAILED, UNSOUND = "Failed: ", "Unsound: "
 
 
@@ -97,6 +98,13 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         failed, unsound = self.reply["state"] == "failed", bool(self.reply.get("unsound"))
         return f"{FAILED * failed}{UNSOUND * unsound}{self.reply['status']}"
 
+    def GetReport(self) -> str:
+        """For the panel: the status or, once there is a result, its main figures."""
+        summary = self.reply.get("tables", {}).get("Summary")
+        rows = zip(summary["quantity"], summary["value"]) if summary else ()
+        lines = [f"{name}: {value}" for name, value in rows] or [self.GetStatus()]
+        return "\n".join(host.wrapped(line, PANEL_WIDTH, " " * bool(summary)) for line in lines)
+
     def FillInputPortInformation(self, port: int, info: Any) -> int:
         # With vtkDataSet, a multiblock input would run the filter once for each block.
         info.Set(self.INPUT_REQUIRED_DATA_TYPE(), "vtkDataObject")
@@ -153,4 +161,4 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
         host.note_outcome(
             self, self.reply["status"] if failed or self.reply.get("unsound") else None
         )
-        return host.is_gui() or not failed
+        return host.is_attended() or not failed

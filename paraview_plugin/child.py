@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -18,11 +19,15 @@ Reply = dict[str, Any]
 PARAVIEWS_OWN = ("OMPI_", "PMIX_", "PMI_", "ORTE_", "PYTHON")
 
 
+def settings_folder() -> Path:
+    """Where ParaView keeps its own folder of settings; on macOS too, that is ~/.config."""
+    named = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
+    return Path(named or Path.home() / ".config")
+
+
 def interpreter_file() -> Path:
     """Where `flowmend install` notes the Python that has the backend."""
-    return (
-        Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "flowmend" / "python"
-    )
+    return settings_folder() / "flowmend" / "python"
 
 
 def _interpreter() -> str:
@@ -45,9 +50,10 @@ class Child:
         self._requests = 0
         self._serial = 0
         environment = {k: v for k, v in os.environ.items() if not k.startswith(PARAVIEWS_OWN)}
-        libraries = environment.pop("LD_LIBRARY_PATH", "").split(os.pathsep)
-        if kept := [path for path in libraries if path and "paraview" not in path.lower()]:
-            environment["LD_LIBRARY_PATH"] = os.pathsep.join(kept)  # such as CUDA's
+        for name in ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"):
+            libraries = environment.pop(name, "").split(os.pathsep)
+            if kept := [path for path in libraries if path and "paraview" not in path.lower()]:
+                environment[name] = os.pathsep.join(kept)  # such as CUDA's
         with (self.scratch / "log").open("wb") as log:
             self._process = subprocess.Popen(
                 [_interpreter(), "-E", "-P", "-m", "flowmend.worker", service, str(self.scratch)],
@@ -56,6 +62,7 @@ class Child:
                 stderr=log,
                 env=environment,
                 start_new_session=True,  # it outlives a signal to ParaView, to tidy up
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # Windows would open one
             )
         weakref.finalize(self, _end, self._process)
 
@@ -66,7 +73,7 @@ class Child:
     def send(self, request: dict[str, Any]) -> None:
         self._requests += 1
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # `poll` tells why it died
+        with suppress(OSError):  # a broken pipe, in any system's words; `poll` tells why it died
             self._process.stdin.write(
                 json.dumps({**request, "id": self._requests}).encode() + b"\n"
             )
@@ -97,5 +104,5 @@ class Child:
 
 def _end(process: subprocess.Popen[bytes]) -> None:
     process.kill()
-    with suppress(BrokenPipeError):
+    with suppress(OSError):
         process.communicate()

@@ -20,6 +20,7 @@ PANEL = "".join(
         properties.button(
             "SideBySide", "Show reference, reconstruction and error in a new layout.", basic=True
         ),
+        properties.REPORT,
         properties.STATUS,
         properties.outputs(list(PORTS)),
     ]
@@ -46,7 +47,7 @@ class Compare(Algorithm):
             return
         datasets.note_axes(bundle, datasets.axis_labels(self.GetInputAlgorithm(1, 0)))
         key = field.GetFieldData().GetAbstractArray(RUN_KEY)
-        if key is None and host.is_gui():
+        if key is None and host.is_attended():
             self.forget("Waiting for a finished Flowmend reconstruction as the Input.")
             return
         if key is None:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkDoubleArray, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkMultiBlockDataSet, vtkTable
+from vtkmodules.vtkFiltersCore import vtkArrayCalculator
+from vtkmodules.vtkFiltersGeneral import vtkTableToPolyData, vtkTableToStructuredGrid
 from vtkmodules.vtkIOXML import vtkXMLMultiBlockDataWriter, vtkXMLUnstructuredGridReader
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
 from flowmend.errors import SetupError
 
 TAG = 7341  # of the MPI messages
+TIMED = "flowmend_timed"  # field data: the times are real, even if they are 0, 1, 2...
 MOVERS = re.compile("Transform|Warp|Programmable|PythonAlgorithm")
 XML_SAFE = str.maketrans('<>&"', "()+'")  # VTK writes array names into XML as they are
 
@@ -23,21 +29,21 @@ def is_first_rank() -> bool:
     return controller is None or controller.GetLocalProcessId() == 0
 
 
-def _leaves(data: Any) -> list[Any]:
+def leaves(data: Any) -> list[Any]:
     if data is None or data.IsA("vtkDataSet"):
         return [data] if data is not None and data.GetNumberOfPoints() else []
-    leaves, blocks = [], data.NewIterator()
+    found, blocks = [], data.NewIterator()
     blocks.InitTraversal()
     while not blocks.IsDoneWithTraversal():
-        leaves += _leaves(blocks.GetCurrentDataObject())
+        found += leaves(blocks.GetCurrentDataObject())
         blocks.GoToNextItem()
-    return leaves
+    return found
 
 
-def _bundle(leaves: list[Any]) -> Any:
+def _bundle(parts: list[Any]) -> Any:
     """Copies that share the arrays, without the time at which the pipeline happened to stand."""
     bundle = vtkMultiBlockDataSet()
-    for index, leaf in enumerate(leaves):
+    for index, leaf in enumerate(parts):
         copy = leaf.NewInstance()
         copy.ShallowCopy(leaf)
         copy.GetInformation().Remove(copy.DATA_TIME_STEP())
@@ -59,15 +65,15 @@ def _bundle(leaves: list[Any]) -> Any:
 
 def gathered(data: Any) -> Any:
     """The blocks of every MPI rank, on the first. Every rank must call this."""
-    controller, leaves = vtkMultiProcessController.GetGlobalController(), _leaves(data)
+    controller, parts = vtkMultiProcessController.GetGlobalController(), leaves(data)
     if not is_first_rank():
-        controller.Send(_bundle(leaves), 0, TAG)
+        controller.Send(_bundle(parts), 0, TAG)
     elif controller is not None:
         for rank in range(1, controller.GetNumberOfProcesses()):
             received = vtkMultiBlockDataSet()
             controller.Receive(received, rank, TAG)
-            leaves += _leaves(received)
-    return _bundle(leaves)
+            parts += leaves(received)
+    return _bundle(parts)
 
 
 def from_first_rank(numbers: list[float]) -> list[float]:
@@ -83,20 +89,37 @@ def axis_labels(algorithm: Any) -> list[str]:
 
     There are none if a filter on the way may have scaled the points.
     """
-    while algorithm is not None and not MOVERS.search(algorithm.GetClassName()):
-        if algorithm.IsA("vtkTableToPolyData") or algorithm.IsA("vtkTableToStructuredGrid"):
-            flat = algorithm.IsA("vtkTableToPolyData") and algorithm.GetCreate2DPoints()
-            return [getattr(algorithm, f"Get{axis}Column")() or "" for axis in "XYZ"[: 3 - flat]]
-        if algorithm.IsA("vtkArrayCalculator") and algorithm.GetCoordinateResults():
+    for own in takewhile(lambda own: not MOVERS.search(own.GetClassName()), upstream(algorithm)):
+        if isinstance(own, (vtkTableToPolyData, vtkTableToStructuredGrid)):
+            flat = isinstance(own, vtkTableToPolyData) and own.GetCreate2DPoints()
+            return [getattr(own, f"Get{axis}Column")() or "" for axis in "XYZ"[: 3 - flat]]
+        if isinstance(own, vtkArrayCalculator) and own.GetCoordinateResults():
             break
-        # Probes and resampling take their points from the first input too.
-        fed = algorithm.GetNumberOfInputPorts() and algorithm.GetNumberOfInputConnections(0)
-        algorithm = algorithm.GetInputAlgorithm(0, 0) if fed else None
     return []
 
 
+def upstream(algorithm: Any) -> list[Any]:
+    """It and its first inputs, from which probes and resampling take their points too.
+
+    Each has its own methods only if its class was imported, which a pvserver does not do itself.
+    """
+    fed = algorithm.GetNumberOfInputPorts() and algorithm.GetNumberOfInputConnections(0)
+    return [algorithm, *(upstream(algorithm.GetInputAlgorithm(0, 0)) if fed else ())]
+
+
+def shape_of(bundle: Any) -> list[Any]:
+    """The same for data whose points are in the same places."""
+
+    def places(leaf: Any) -> Any:
+        if not leaf.IsA("vtkPointSet"):
+            return leaf.GetBounds()
+        return hashlib.sha256(vtk_to_numpy(leaf.GetPoints().GetData()).tobytes()).digest()
+
+    return list(map(places, leaves(bundle)))
+
+
 def note_axes(bundle: Any, labels: list[str]) -> None:
-    for leaf in _leaves(bundle) if labels else ():
+    for leaf in leaves(bundle) if labels else ():
         leaf.GetFieldData().AddArray(column("axis_labels", labels))
 
 

@@ -1,4 +1,4 @@
-"""The program that the plugin runs in: the GUI, or pvpython and pvbatch."""
+"""The program that the plugin runs in: the GUI, pvpython, pvbatch or pvserver."""
 
 from __future__ import annotations
 
@@ -7,14 +7,18 @@ import ctypes
 import os
 import re
 import sys
+import tempfile
 import textwrap
+import threading
 from pathlib import Path
 from typing import Any
 
 from paraview.modules.vtkRemotingCore import vtkProcessModule
 from vtkmodules.vtkCommonCore import vtkOutputWindow
 
-_failures: dict[int, str] = {}  # of the filters whose last update failed
+SCRATCH_FILE = r"\S*flowmend-\w+[/\\](Input|Walls|Taps|OutputMesh|Reference)\S*\.(?:vtm|pvd)"
+_failures: dict[str, str] = {}  # of the filters whose last update failed
+_attended = threading.Event()
 
 
 def is_gui() -> bool:
@@ -22,21 +26,37 @@ def is_gui() -> bool:
     return Path(program).name.lower().startswith("paraview")
 
 
+def is_server() -> bool:
+    kinds = (vtkProcessModule.PROCESS_CLIENT, vtkProcessModule.PROCESS_BATCH)
+    return vtkProcessModule.GetProcessType() not in kinds
+
+
+def is_attended() -> bool:
+    """Whether a GUI shows the filters, here or as a server's client. Then nothing may block."""
+    return _attended.is_set() or is_gui()
+
+
+def attend() -> None:
+    _attended.set()
+
+
 def in_panel_words(message: str) -> str:
     """The worker names command-line options and scratch files."""
-    message = re.sub(r"\S*flowmend-\w+/([A-Za-z]+)\S*\.(?:vtm|pvd)", r"the filter's \1", message)
+    scratch = f"(?:{re.escape(tempfile.gettempdir())})?{SCRATCH_FILE}"  # it may have spaces
+    message = re.sub(scratch, r"the filter's \1", message)
     return re.sub(r"--([a-z-]+)", lambda option: option[1].replace("-", " ").title(), message)
 
 
-def wrapped(status: str) -> str:
-    return textwrap.fill(in_panel_words(status), 80)
+def wrapped(status: str, width: int = 80, indent: str = "") -> str:
+    return textwrap.fill(in_panel_words(status), width, subsequent_indent=indent)
 
 
 def note_outcome(algorithm: Any, failure: str | None) -> None:
+    key = algorithm.GetAddressAsString("")
     if failure is None:
-        _failures.pop(id(algorithm), None)
-    elif _failures.get(id(algorithm)) != failure:
-        _failures[id(algorithm)] = failure
+        _failures.pop(key, None)
+    elif _failures.get(key) != failure:
+        _failures[key] = failure
         vtkOutputWindow.GetInstance().DisplayErrorText(f"Flowmend: {in_panel_words(failure)}\n")
 
 
@@ -47,16 +67,17 @@ def _fail_the_script() -> None:
     So the C library is told to, as its first step in exiting: by then Python has closed the
     script's files, and MPI has been finalised.
     """
-    if not _failures or _GUI:
+    if not _failures or not _SCRIPT:
         return
-    if sys.platform == "win32":
+    if sys.platform == "win32":  # there, files that the script left open are not flushed
+        sys.stdout.flush()
         os._exit(1)
     libc = ctypes.CDLL(None)
     libc["__cxa_atexit"](libc._exit, ctypes.c_void_p(1), None)
     libc["__cxa_atexit"](libc.fflush, None, None)
 
 
-_GUI = is_gui()
+_SCRIPT = not is_gui() and not is_server()
 
 
 def proxy_of(algorithm: Any) -> Any:

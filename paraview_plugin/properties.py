@@ -12,7 +12,7 @@ from flowmend.settings import OPTIONS, Reading, Settings
 
 AUTO, NONE = "auto", "none"
 DEFAULTS = {f.name: f.default for group in (Settings, Reading) for f in fields(group)}
-ZERO_MEANS_DEFAULT = ("bounds", "time_range")  # besides the numbers that must be positive
+ZERO_MEANS_DEFAULT = ("bounds", "axis", "time_range")  # besides the numbers that must be positive
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:
@@ -97,15 +97,35 @@ def outputs(names: Sequence[str]) -> str:
     )
 
 
-STATUS = _property(
-    "StringVector",
-    "Status",
-    "What happened at the last update.",
-    "<SimpleStringInformationHelper/>",
-    command="GetStatus",
+def _information(name: str, help: str, *children: str, **attributes: Any) -> str:
+    return _property(
+        "StringVector",
+        name,
+        help,
+        "<SimpleStringInformationHelper/>",
+        *children,
+        command=f"Get{name}",
+        number_of_elements=1,
+        information_only=1,
+        default_values="",
+        **attributes,
+    )
+
+
+STATUS = _information("Status", "What happened at the last update.")
+REPORT = _information(
+    "Report",
+    "The status or, once there is a result, its verdict and main figures.",
+    element("Hints", element("Widget", type="multi_line")),
+    basic=True,
+)
+REVOLVE = _property(
+    "DoubleVector",
+    "Revolve",
+    "Degrees to sweep an axisymmetric result round its Axis: 360, or 270 for a cutaway. "
+    "Zero gives the plane.",
     number_of_elements=1,
-    information_only=1,
-    default_values="",
+    default_values=0,
 )
 TIMES = element(
     "DoubleVectorProperty",
@@ -158,8 +178,10 @@ def setting(name: str, basic: bool = False, help: str = "") -> str:
         )
     help += " Zero means not given." * (DEFAULTS[name] is None)
     default = " ".join([str(DEFAULTS[name] or 0)] * size)
+    labels = (element("ComponentLabel", component=i, label=k) for i, k in enumerate(option.parts))
+    hints = element("Hints", element("ShowComponentLabels", *labels)) * bool(option.parts)
     return _property(
-        kind, label, help, basic=basic, number_of_elements=size, default_values=default
+        kind, label, help, hints, basic=basic, number_of_elements=size, default_values=default
     )
 
 
@@ -192,6 +214,12 @@ def chosen_options(values: dict[str, Any], names: Iterable[str]) -> dict[str, An
         if value is not None:
             options[name] = value
     return options
+
+
+def view(values: dict[str, Any], time: float | None, mesh: str | None = None) -> dict[str, Any]:
+    """How a run is shown. A change of these costs no more than an evaluation."""
+    resolution = chosen_options(values, ["resolution"]).get("resolution")
+    return {"time": time, "mesh": mesh, "resolution": resolution, "revolve": values.get("Revolve")}
 
 
 class Properties:

@@ -1,4 +1,4 @@
-"""File > Open, for PIV and Nektar++ files and for saved runs."""
+"""File > Open, for tables, PIV and Nektar++ files and for saved runs."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from flowmend.paraview_plugin.algorithm import GRID, Algorithm
 from flowmend.settings import Reading
 
 FILE_PORTS = {"Field": GRID}
-EXTENSIONS = "vec v3d vc7 dat txt mat nc fld chk his pts npz h5 xlsx gz xy raw"
+EXTENSIONS = "csv tsv vec v3d vc7 dat txt mat nc fld chk his pts npz h5 xlsx gz xy raw"
 READING = [f.name for f in fields(Reading)]
 FILE_PANEL = "".join(
     [
@@ -35,6 +35,7 @@ FILE_PANEL = "".join(
             "Session", "The Nektar++ session, for the viscosity if the field states none."
         ),
         *(properties.setting(name, basic=True) for name in READING),
+        properties.REPORT,
         properties.STATUS,
         properties.TIMES,
     ]
@@ -45,6 +46,8 @@ RUN_PANEL = "".join(
     [
         properties.path("FileName", "The run.flowmend in a run's folder.", basic=True),
         *(properties.setting(name, basic=True) for name in SHOWING),
+        properties.REVOLVE,
+        properties.REPORT,
         properties.STATUS,
         properties.TIMES,
         properties.outputs(list(reconstruct.PORTS)),
@@ -90,6 +93,8 @@ class FileReader(Reader):
         self.ask({"job": {**job, "saved": _saved(files + meshes)}, "index": index})
         if "file" in self.reply:
             self.results = {"Field": datasets.read(Path(self.reply["file"]))}
+            if self.reply["timed"]:
+                self.results["Field"].GetFieldData().AddArray(datasets.column(datasets.TIMED, [1]))
 
 
 class RunReader(Reader):
@@ -98,13 +103,13 @@ class RunReader(Reader):
 
     def execute(self, request: Any, inputs: Any, time: float | None) -> None:
         if datasets.is_first_rank() and self.values.get("FileName"):
-            options = properties.chosen_options(self.values, SHOWING)
+            options = properties.chosen_options(self.values, SHOWING[1:])
             job = {
                 "run": os.path.abspath(self.values["FileName"]),
                 "options": options,
                 "saved": _saved([self.values["FileName"]]),
             }
-            view = {"time": time if self.times else None, "mesh": None}
+            view = properties.view(self.values, time if self.times else None)
             # ParaView asks for the times before any property is set, so those come alone.
             only_times = request.Has(Pipeline.REQUEST_INFORMATION())
             self.ask({"job": job, "view": None if only_times else view})

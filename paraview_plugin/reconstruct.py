@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from flowmend.paraview_plugin import datasets, host, properties, views
+from flowmend.errors import InputError
+from flowmend.paraview_plugin import datasets, host, properties
 from flowmend.paraview_plugin.algorithm import GRID, TABLE
 from flowmend.paraview_plugin.gathering import Gathering
 from flowmend.settings import OPTIONS
@@ -26,7 +27,7 @@ PANEL = "".join(
         properties.source("Input", 0, "Probes, or any data set with velocity.", optional=False),
         properties.array(
             "Velocity",
-            "The velocity vector, or its first component. With auto, it is found by name.",
+            "The velocity vector, its first component, or the speed. With auto, found by name.",
         ),
         properties.array(
             "SecondComponent", "If Velocity is a single component: the other one in the plane."
@@ -41,17 +42,20 @@ PANEL = "".join(
         ),
         properties.button("Stop", "Stop training and keep the result so far.", basic=True),
         properties.button("Restart", "Train again from the beginning.", basic=True),
+        properties.REPORT,
         properties.source("Taps", 2, "Points with measured pressure, as p or Cp.", basic=False),
         properties.source(
             "OutputMesh", 3, "A mesh to give the fields on, instead of a grid.", basic=False
         ),
         *(properties.setting(name) for name in SETTINGS if not OPTIONS[name].basic),
+        properties.REVOLVE,
         properties.path(
             "StartFrom", "The run.flowmend of an earlier run whose weights to begin with."
         ),
         properties.path("RunFolder", "Where Save Run writes. Apply first.", "<AcceptAnyFile/>"),
         properties.button("SaveRun", "Save the run in Run Folder, once training has ended."),
         properties.button("Wait", "Block until training has ended.", panel_visibility="never"),
+        properties.button("Attend", "A GUI is the client.", panel_visibility="never"),
         properties.STATUS,
         properties.TIMES,
         properties.outputs(list(PORTS)),
@@ -71,25 +75,25 @@ class Reconstruct(Gathering):
     def __init__(self) -> None:
         super().__init__()
         self._asked: dict[str, Any] | None = None
-        self._dressed = False
 
     def execute(self, request: Any, inputs: Any, time: float | None) -> None:
         if not self.collect(request, inputs) or not datasets.is_first_rank():
             return
-        view = {
-            "time": time if self.times or not self._asked else None,
-            "mesh": self.files["OutputMesh"],
-        }
-        asked = {"job": self._job(), "view": view, "live": host.is_gui()}
+        when = time if self.times or not self._asked else None
+        view = properties.view(self.values, when, self.files["OutputMesh"])
+        asked: dict[str, Any] = {"job": self._job(), "view": view, "live": host.is_attended()}
         # A new time or mesh is quick, and an animation must get the frame that it asked for.
         only_the_view = (
             self._asked and self._asked["job"] == asked["job"] and self.reply["state"] == "done"
         )
         self._asked = asked
-        self.ask(asked, wait=not host.is_gui() or bool(only_the_view))
+        if self.values.get("Revolve") and "axis" not in asked["job"]["options"]:
+            raise InputError("Only an axisymmetric flow can be revolved. Give its Axis.")
+        self.ask(asked, wait=not host.is_attended() or bool(only_the_view))
 
     def _job(self) -> dict[str, Any]:
         options = properties.chosen_options(self.values, SETTINGS)
+        options.pop("resolution", None)
         chosen = [self.values.get(name) for name in ("Velocity", "SecondComponent")]
         if names := [
             name.translate(datasets.XML_SAFE) for name in chosen if name and name != properties.AUTO
@@ -105,17 +109,15 @@ class Reconstruct(Gathering):
             "start": os.path.abspath(start) if start else None,
         }
 
+    def Attend(self) -> None:
+        host.attend()
+
     def GetNeedsUpdate(self) -> bool:
         """The GUI asks this a few times a second."""
-        if not self.listen():
-            return False
-        self.Modified()
-        if proxy := host.proxy_of(self):
-            proxy.UpdatePipelineInformation()
-            if "Field" in self.results:
-                views.follow(proxy, first=not self._dressed)
-                self._dressed = True
-        return True
+        self.Attend()
+        if news := self.listen():
+            self.Modified()
+        return news
 
     def _command(self, command: str, wait: bool, **details: Any) -> None:
         if self._asked:
@@ -128,7 +130,7 @@ class Reconstruct(Gathering):
             self._command("stop", wait=False)
 
     def Restart(self) -> None:
-        self._command("restart", wait=not host.is_gui())
+        self._command("restart", wait=not host.is_attended())
 
     def Wait(self) -> None:
         if self._asked:
@@ -145,5 +147,5 @@ class Reconstruct(Gathering):
             return
         finished, results = self.reply, self.results
         self._command("save", wait=True, folder=os.path.abspath(self.values["RunFolder"]))
-        if self.reply["state"] == "failed" and host.is_gui():
+        if self.reply["state"] == "failed" and host.is_attended():
             self.reply, self.results = finished, results

@@ -4,16 +4,46 @@ from __future__ import annotations
 
 from typing import Any
 
+SHOWN = ("Field", "Walls", "Probes", "Progress", "Suggestions", "Errors")
+# For the status of each further filter: a corner, and then heights at the left edge.
+CORNERS, TEXT_HEIGHTS = ("Upper Left Corner", "Lower Left Corner"), (0.7, 0.55, 0.4, 0.25)
 
-def follow(reconstruction: Any, first: bool) -> None:
-    """ParaView chose colours and camera when the output was still empty, and never rescales."""
+
+def bring_into_view(source: Any) -> None:
+    """Apply shows a new source in the active view, even if that is a spreadsheet."""
     from paraview import simple
 
-    for view in simple.GetRenderViews():
+    active, shown = simple.GetActiveView(), simple.servermanager.GetRepresentation
+    if active is None or active in simple.GetRenderViews():
+        return
+    if any(shown(source, view) for view in simple.GetViews()):  # as a state has it
+        return
+    view = next(iter(simple.GetRenderViews()), None)
+    if view is None:
+        simple.AssignViewToLayout(view := simple.CreateRenderView())
+    for port in range(source.GetNumberOfOutputPorts()):
+        if source.GetOutputPortName(port) in SHOWN or not port:
+            simple.Show(source[port], view)
+    if source.GetProperty("Input"):
+        simple.Hide(source.Input, view)
+    elif source.GetDataInformation().GetNumberOfPoints():
+        _face(view, source)
+    simple.SetActiveView(view)
+
+
+def follow(reconstruction: Any, first: bool) -> bool:
+    """ParaView chose colours and camera when the output was still empty, and never rescales.
+
+    Returns whether there is a field in a view.
+    """
+    from paraview import simple
+
+    seen, found = False, reconstruction.GetDataInformation()
+    for view in simple.GetRenderViews() if found.GetNumberOfPoints() else ():
         display = simple.servermanager.GetRepresentation(reconstruction, view)
         if not display or not display.Visibility:
             continue
-        reconstruction.UpdatePipeline(view.ViewTime)
+        seen = True
         if first and not display.ColorArrayName[1]:
             simple.ColorBy(display, ("POINTS", "velocity", "Magnitude"))
             display.SetScalarBarVisibility(view, True)
@@ -21,8 +51,43 @@ def follow(reconstruction: Any, first: bool) -> None:
             for port in (1, 2):
                 if marks := simple.servermanager.GetRepresentation(reconstruction[port], view):
                     _as_marks(marks)
+        if reconstruction.Revolve and view.InteractionMode == "2D":
+            view.InteractionMode = "3D"
         if display.ColorArrayName[1]:
-            display.RescaleTransferFunctionToDataRange(False, False)
+            _rescale(display, reconstruction)
+    return seen
+
+
+def _rescale(display: Any, source: Any) -> None:
+    """By the source's own range: the view's copy of the data may be an update behind."""
+    array, colours = source.PointData[display.ColorArrayName[1]], display.LookupTable
+    if array is not None and colours and colours.AutomaticRescaleRangeMode != "Never":
+        whole = array.GetNumberOfComponents() > 1 and colours.VectorMode == "Magnitude"
+        part = min(
+            colours.SMProxy.GetProperty("VectorComponent").GetElement(0),
+            array.GetNumberOfComponents() - 1,
+        )
+        low, high = array.GetRange(-1 if whole else part)
+        if low <= high:
+            colours.RescaleTransferFunction(low, high)
+
+
+def source_of(display: Any) -> Any:
+    given = display.GetProperty("Input")
+    return given.GetProxy(0) if given.GetNumberOfProxies() else None
+
+
+def make_room(text: Any, texts: list[Any]) -> None:
+    """Move a filter's status off those of the earlier filters."""
+    from paraview.servermanager import vtkSMPropertyHelper as Value
+
+    earlier = {source_of(own).GetGlobalID() for own in texts}
+    rank = sum(number < source_of(text).GetGlobalID() for number in earlier)
+    place = Value(text, "WindowLocation")
+    if rank and place.GetAsString() == CORNERS[0]:
+        place.Set(CORNERS[1] if rank == 1 else "Any Location")
+        Value(text, "Position").Set([0.005, TEXT_HEIGHTS[(rank - 2) % len(TEXT_HEIGHTS)]], 2)
+        text.UpdateVTKObjects()
 
 
 def _as_marks(display: Any) -> None:
@@ -74,9 +139,7 @@ def side_by_side(comparison: Any, field: str = "speed", size: tuple[int, int] | 
         colours = display.LookupTable = (
             simple.GetColorTransferFunction(name) if name == error else shared
         )
-        colours.ApplyPreset(
-            "Inferno (matplotlib)" if name == error else "Viridis (matplotlib)", True
-        )
+        colours.ApplyPreset(_preset("Inferno" if name == error else "Viridis"), True)
         colours.AutomaticRescaleRangeMode = "Never"
         if name != field:
             colours.RescaleTransferFunction(*comparison.PointData[name].GetRange())
@@ -96,6 +159,13 @@ def side_by_side(comparison: Any, field: str = "speed", size: tuple[int, int] | 
         simple.AddCameraLink(views[0], view, f"Flowmend {view.GetGlobalIDAsString()}")
     simple.SetActiveSource(comparison)
     return layout
+
+
+def _preset(name: str) -> str:
+    """ParaView 6.1 dropped the suffix."""
+    from paraview.servermanager import vtkSMTransferFunctionPresets as Presets
+
+    return name if Presets.GetInstance().HasPreset(name) else f"{name} (matplotlib)"
 
 
 def _lay_flat(bar: Any) -> None:

@@ -18,7 +18,12 @@ ADD_FILTER = [
     ("pqClientMainWindow/menubar", "activate", "menuFilters"),
     ("pqClientMainWindow/menubar/menuFilters/Flowmend", "activate", "FlowmendReconstruct"),
 ]
+ADD_SOURCE = [
+    ("pqClientMainWindow/menubar", "activate", "menuSources"),
+    ("pqClientMainWindow/menubar/menuSources/Alphabetical", "activate", "PlaneSource"),
+]
 APPLY = (f"{PANEL}/Accept", "activate", "")
+BEST = (f"{FORM}/Effort/ComboBox", "activated", "best")
 STOP = (f"{FORM}/Stop/1QPushButton0", "activate", "")
 
 # The GUI polls the filter only between the player's events, and the player cannot wait for a
@@ -28,15 +33,18 @@ WATCH = """
 from flowmend.paraview_plugin.reconstruct import Reconstruct
 from paraview import smtrace
 poll, execute, seen = Reconstruct.GetNeedsUpdate, Reconstruct.execute, []
+WATCHED = [None]
 
 def watched_poll(self):
     news = poll(self)
     if news:
         seen.append([self.values["Viscosity"], self.reply["state"], self.reply["status"], "Field" in self.results])
         tell(seen=seen)
-    if news and self.reply["state"] == "done":
-        flow = FindSource("FlowmendReconstruct1")
-        tell(colour=list(GetDisplayProperties(flow).ColorArrayName), steps=self.results["History"].GetNumberOfRows())
+    if seen and not news and self.reply["state"] == "done" and seen[-1] is not WATCHED[0]:
+        WATCHED[0], flow = seen[-1], FindSource("FlowmendReconstruct1")
+        (view,) = GetRenderViews()
+        tell(colour=list(GetDisplayProperties(flow, view).ColorArrayName), steps=self.results["History"].GetNumberOfRows())
+        tell(status_shown=servermanager.GetRepresentation(flow[5], view).Visibility, report=flow.SMProxy.GetProperty("Report").GetElement(0))
         SaveState("state.pvsm")
     if self.reply["state"] == "training" and not (self.reply["status"].startswith("Training") and "Field" in self.results):
         time.sleep(1)
@@ -48,6 +56,11 @@ def watched_execute(self, *arguments):
         tell(after_apply=self.reply["status"])
 
 Reconstruct.GetNeedsUpdate, Reconstruct.execute = watched_poll, watched_execute
+"""
+IN_A_SPREADSHEET = """
+sheet = CreateView("SpreadSheetView")
+AssignViewToLayout(sheet)
+Show(table_points(), sheet)
 """
 
 
@@ -72,11 +85,10 @@ def viscosity(value):
 
 
 def test_apply_live_field_change_stop_and_reload(here):
-    best = (f"{FORM}/Effort/ComboBox", "activated", "best")
     events = [
         *ADD_FILTER,
         viscosity("0.5"),
-        best,
+        BEST,
         APPLY,
         *WAIT,
         viscosity("0.025"),
@@ -85,7 +97,7 @@ def test_apply_live_field_change_stop_and_reload(here):
         STOP,
         *WAIT,
     ]
-    gui(WATCH + "Show(table_points())", events)
+    gui(WATCH + IN_A_SPREADSHEET, events)
     found = facts()
     assert found["after_apply"] == "Starting..."  # Apply returned before any work was done
     live = {nu for nu, state, status, field in found["seen"] if field and "left" in status}
@@ -93,6 +105,7 @@ def test_apply_live_field_change_stop_and_reload(here):
     assert found["seen"][-1][:2] == [0.025, "done"]
     assert "stopped by the user" in found["seen"][-1][2]
     assert found["colour"] == ["POINTS", "velocity"]
+    assert found["status_shown"] and found["report"].startswith("verdict: ")
     eventually(lambda: not workers(), 20)
 
     gui(WATCH + 'LoadState("state.pvsm")', WAIT)
@@ -143,7 +156,12 @@ def test_install_serves_plain_paraview_and_can_be_undone(here):
     settings.write_text(
         settings.read_text() + "\n[General]\nGeneralSettings.ShowWelcomeDialog=false\n"
     )
-    gui("Show(table_points())", ADD_FILTER, command=["paraview"], **home)
+    assert "GUI: plain paraview loads the plugin" in cli("doctor", env=os.environ | home).stdout
+    listed = settings.read_text()
+    settings.write_text(listed.replace("Local%3A", "Elsewhere%3A"))
+    assert "GUI: It does not load the plugin" in cli("doctor", env=os.environ | home).stdout
+    settings.write_text(listed)
+    gui(None, [*ADD_SOURCE, APPLY, *ADD_FILTER], command=["paraview"], **home)
 
     cli("install", "--undo", env=os.environ | home)
     assert [path for path in written if path.exists()] == [settings]

@@ -9,11 +9,13 @@ import numpy as np
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters import writers
-from flowmend.converters.meshes import Table, in_fluid, make_mesh
+from flowmend.converters.meshes import Table, make_mesh, polylines, without_solids
 from flowmend.converters.names import VELOCITIES
 from flowmend.headlines import headlines
 from flowmend.plane import Plane
+from flowmend.revolution import Revolution
 from flowmend.run import Run
+from flowmend.settings import Settings
 
 LIVE_RESOLUTION = 129
 MOST_PROBES_SHOWN = 200_000
@@ -23,17 +25,21 @@ MOST_HISTORY_ROWS = 1000
 def write_preview(folder: Path, problem: Problem, plane: Plane) -> None:
     _write_probes(folder, problem.probes, plane)
     if walls := problem.domain.walls:
-        points = np.concatenate([wall.points for wall in walls])
-        _write_walls(folder, dict(zip("xy", points.T, strict=True)), list(walls), plane)
+        table = dict(zip("xy", np.concatenate([wall.points for wall in walls]).T, strict=True))
+        writers.write(folder / "Walls.vtu", [_as_lines(table, list(walls), plane)])
 
 
 def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> dict[str, Any]:
-    """`view` has the time and the file of the output mesh. Returns the tables."""
+    """`view` has the time, the output mesh's file, and how the grid is made. Returns the tables."""
     time = None if run.times is None else float(np.clip(view["time"] or 0, *run.times[[0, -1]]))
+    resolution = Settings(resolution=view["resolution"]).resolution or run.settings.resolution
+    revolution = Revolution(run, view["revolve"]) if view["revolve"] and not live else None
     if live:
         field = run.on(run.grid_points(LIVE_RESOLUTION), time, whole=False)
+    elif revolution:
+        field = revolution.field(time, resolution)
     else:
-        field = run.on(view["mesh"] or run.grid_points(time=time), time)
+        field = run.on(view["mesh"] or run.grid_points(resolution, time), time)
     write_field(folder / "Field.vtu", field)
     rows = slice(None, None, len(run.history.get("step", ())) // MOST_HISTORY_ROWS + 1)
     tables: dict[str, Any] = {
@@ -45,22 +51,20 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
     _write_probes(folder, run.probes, run.plane)
     times = None if time is None else np.array([time])
     if walls := [surface.wall for surface in run.loads.surfaces]:
-        _write_walls(folder, run.loads.wall_table(times), walls, run.plane)
+        table = run.loads.wall_table(times) if times is not None else run.wall
+        outlines = _as_lines(table, walls, run.plane)
+        writers.write(
+            folder / "Walls.vtu", [revolution.walls(outlines) if revolution else outlines]
+        )
     writers.write(folder / "Suggestions.vtu", [make_mesh(run.suggestions)])
     lines = headlines(run.summary)
     return tables | {"Summary": {"quantity": list(lines), "value": list(lines.values())}}
 
 
 def write_field(path: Path, field: meshio.Mesh, cropped: bool = False) -> None:
-    """Solids are left without cells and, if `cropped`, without points."""
-    fluid = in_fluid(field)
-    cells = [
-        meshio.CellBlock(block.type, block.data[fluid[block.data].all(1)]) for block in field.cells
-    ]
-    kept = fluid if cropped else np.ones_like(fluid)
-    cells = [meshio.CellBlock(block.type, (kept.cumsum() - 1)[block.data]) for block in cells]
-    data = {name: array[kept] for name, array in field.point_data.items()}
-    writers.write(path, [meshio.Mesh(field.points[kept], cells, data, info={"axes": "xyz"})])
+    shown = without_solids(field, cropped)
+    shown.info = {"axes": "xyz"}  # a time in the file would reach the filters downstream
+    writers.write(path, [shown])
 
 
 def _write_probes(folder: Path, probes: Table, plane: Plane) -> None:
@@ -71,8 +75,5 @@ def _write_probes(folder: Path, probes: Table, plane: Plane) -> None:
     writers.write(folder / "Probes.vtu", [make_mesh(plane.restore(shown))])
 
 
-def _write_walls(folder: Path, table: Table, walls: list[Wall], plane: Plane) -> None:
-    ends = np.cumsum([len(wall.points) for wall in walls])
-    starts = np.delete(np.arange(ends[-1]), ends - 1)
-    lines = [meshio.CellBlock("line", np.column_stack([starts, starts + 1]))]
-    writers.write(folder / "Walls.vtu", [make_mesh(plane.restore(table), lines)])
+def _as_lines(table: Table, walls: list[Wall], plane: Plane) -> meshio.Mesh:
+    return make_mesh(plane.restore(table), polylines([len(wall.points) for wall in walls]))

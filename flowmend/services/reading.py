@@ -1,12 +1,20 @@
-"""File > Open: PIV and Nektar++ files, as one VTK file per snapshot."""
+"""File > Open: tables, PIV and Nektar++ files, as one VTK file per snapshot."""
 
 from pathlib import Path
 from typing import Any
 
+import meshio
+import numpy as np
+
 from flowmend.converters import numbering, writers
+from flowmend.converters.meshes import as_grid, polylines
+from flowmend.converters.names import VELOCITIES
 from flowmend.converters.series import as_paths, by_time, expand, snapshots
 from flowmend.services.channel import Channel, Request
 from flowmend.settings import split_options
+
+MOST_TIMES, FEWEST_AT_A_TIME = 2000, 2
+OF_A_FLOW = {"velocity", *VELOCITIES, "pressure", "Cp"}
 
 
 class Service:
@@ -15,6 +23,7 @@ class Service:
         self._job: dict[str, Any] = {}
         self._converted: dict[int, Path] = {}
         self._times: list[float] = []
+        self._timed = False  # the times are real, and not the numbers of the files
 
     def answer(self, request: Request) -> None:
         job = request["job"]
@@ -26,7 +35,8 @@ class Service:
         if index not in self._converted:
             file = expand(job["files"])[index]
             self._converted[index] = self._convert(job, [file])[0][1]
-        self._channel.reply("done", "Read.", file=self._converted[index], times=self._times)
+        found = {"file": self._converted[index], "times": self._times, "timed": self._timed}
+        self._channel.reply("done", "Read.", **found)
 
     def _open(self, job: dict[str, Any]) -> None:
         """A series without times is read file by file, when each is shown."""
@@ -36,7 +46,9 @@ class Service:
         if not whole and (len(frames) > 1 or frames[0][0] is not None):
             whole, frames = True, frames + self._convert(job, files[1:])
         stated = [time for time, _ in frames if time is not None]
-        if len(set(stated)) == len(frames) and whole:
+        own_times = len(set(stated)) == len(frames) and whole
+        self._timed = own_times or bool(reading.frame_interval)
+        if own_times:
             frames.sort()
             self._times = sorted(stated)
         else:
@@ -50,8 +62,31 @@ class Service:
         reading = split_options(job["options"] | {"frame_interval": None})[1]
         folder = self._channel.new_folder()
         frames: list[tuple[float | None, Path]] = []
-        for mesh in snapshots(files, as_paths(job["meshes"]), reading):
-            for frame in by_time(mesh):
+        for mesh in snapshots(files, as_paths(job["meshes"]), reading, as_listed=True):
+            for frame in _shown(mesh):
                 frames.append((frame.info.get("time"), folder / f"{len(frames)}.vtu"))
                 writers.write(frames[-1][1], [frame])
         return frames
+
+
+def _shown(mesh: meshio.Mesh) -> list[meshio.Mesh]:
+    """Samples that each have their own time stay one table, with t as an array."""
+    outline = not mesh.cells and OF_A_FLOW.isdisjoint(mesh.point_data)
+    times = mesh.point_data.get("t", np.zeros(1))
+    count = len(np.unique(times))
+    shared = count <= MOST_TIMES and len(mesh.points) >= FEWEST_AT_A_TIME * count
+    frames = by_time(mesh, outline) if shared and np.isfinite(times).all() else [mesh]
+    return list(map(_as_outline if outline else as_grid, frames))
+
+
+def _as_outline(mesh: meshio.Mesh) -> meshio.Mesh:
+    """A line through the points of each body, unless they are a grid to evaluate on."""
+    if min(as_grid(mesh).info.get("grid_shape") or [0]) > 2 or len(mesh.points) < 2:
+        return as_grid(mesh)
+    none = np.zeros(len(mesh.points))
+    keys = np.nan_to_num([mesh.point_data.get(name, none) for name in ("body", "t")], nan=np.inf)
+    first, group = np.unique(keys, axis=1, return_index=True, return_inverse=True)[1:]
+    order = np.argsort(first[group], kind="stable")
+    cells = polylines(np.unique(first[group], return_counts=True)[1].tolist())
+    data = {name: array[order] for name, array in mesh.point_data.items()}
+    return meshio.Mesh(mesh.points[order], cells, data, info=mesh.info)

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from logging.handlers import BufferingHandler
-from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -105,7 +104,8 @@ class Service:
         status += f"{summary['device']}: {summary['stop_reason']}. {verdict_in_words(summary)}"
         status += self._left_out()
         if request.get("command") == "save":
-            run.save(Path(request["folder"]))
+            settings = replace(run.settings, resolution=request["view"]["resolution"])
+            replace(run, solution=run.solution.with_settings(settings)).save(request["folder"])
             status += f" Saved in {request['folder']}."
         self._channel.reply(
             "done",

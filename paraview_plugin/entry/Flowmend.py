@@ -20,7 +20,9 @@ _checkout = _plugin.with_name("flowmend")
 _import_package("flowmend", _checkout if _checkout.is_dir() else _plugin.parent)
 _import_package("flowmend.paraview_plugin", _plugin)
 
-from flowmend.paraview_plugin import compare, readers, reconstruct  # noqa: E402
+from flowmend.paraview_plugin import client, compare, readers, reconstruct  # noqa: E402
+
+client.watch()
 
 
 @smproxy.filter(name="FlowmendReconstruct", label="Flowmend Reconstruct", support_reload=False)
@@ -41,7 +43,7 @@ class FlowmendCompare(compare.Compare):
     name="FlowmendReader",
     label="Flowmend Reader",
     extensions=readers.EXTENSIONS,
-    file_description="PIV and Nektar++ files",
+    file_description="Flowmend Reader: tables, PIV and Nektar++ files",
     support_reload=False,
 )
 @smproperty.xml(readers.FILE_PANEL)

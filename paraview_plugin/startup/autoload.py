@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 HERE = os.path.dirname(__file__)
+PROGRAMS = ("vtkpython", "pvpython", "pvbatch", "pvserver", "paraview")
 
 
 class AfterSimple:
@@ -29,8 +30,8 @@ class AfterSimple:
         return spec
 
 
-if os.path.basename(sys.executable).startswith(("vtkpython", "pvpython", "pvbatch", "paraview")):
+if os.path.basename(sys.executable).lower().startswith(PROGRAMS):
     import runpy
 
-    runpy.run_path(os.path.join(HERE, "usercustomize.py"))
+    runpy.run_path(os.path.join(HERE, "getargspec.py"))
     sys.meta_path.insert(0, AfterSimple())

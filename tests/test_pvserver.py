@@ -1,0 +1,75 @@
+"""A real pvserver on this machine, with a script and with the GUI as its client."""
+
+import socket
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+from paraview_support import environment, eventually, facts, pvpython, workers
+from support import FLOWMEND, run
+from test_gui import ADD_FILTER, APPLY, BEST, STOP, WAIT, gui, viscosity
+
+
+@pytest.fixture
+def server(here, screen):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command, log = [*FLOWMEND, "pvserver", f"--server-port={port}"], Path("server.log")
+    with (
+        log.open("w") as file,
+        subprocess.Popen(command, env=environment(), stdout=file, stderr=file) as process,
+    ):
+        try:
+            eventually(lambda: "Accepting connection" in log.read_text())
+            process.port = port
+            yield process
+        finally:
+            process.kill()
+    assert "Traceback" not in log.read_text()
+    eventually(lambda: not workers(), 20)
+
+
+def test_it_keeps_to_loopback_if_it_can_and_a_failed_filter_fails_the_script(server):
+    sockets = psutil.Process(server.pid).net_connections()
+    (address,) = (own.laddr.ip for own in sockets if own.laddr.port == server.port)
+    if "--bind-address" in run(*FLOWMEND, "pvserver", "--help").stdout:
+        assert address == "127.0.0.1"
+    else:
+        assert "cannot keep to loopback" in Path("server.log").read_text()
+    script = f"""
+        Connect("127.0.0.1", {server.port})
+        flow = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Model="forcing", Steps=600, Resolution=9)
+        flow.UpdatePipeline()
+        tell(points=flow.GetDataInformation().GetNumberOfPoints())
+        flow.Viscosity = 0
+        flow.UpdatePipeline()
+    """
+    result = pvpython(script, succeeds=False)
+    assert facts() == {"points": 81}
+    assert "No viscosity" in result.stdout + result.stderr
+
+
+def test_the_gui_stays_alive_shows_progress_and_stops(server):
+    setup = """
+from flowmend.paraview_plugin import views
+follow, seen = views.follow, []
+
+def watched(flow, first):
+    shown = follow(flow, first)
+    seen.append(flow.SMProxy.GetProperty("Status").GetElement(0))
+    tell(seen=seen, colour=shown and GetDisplayProperties(flow).ColorArrayName[1])
+    return shown
+
+views.follow = watched
+Show(table_points())
+"""
+    events = [*ADD_FILTER, viscosity("0.025"), BEST, APPLY, *WAIT, STOP, *WAIT]
+    url = f"--url=cs://127.0.0.1:{server.port}"
+    gui(setup, events, command=(*FLOWMEND, "paraview", "--dr", url))
+    found = facts()
+    assert found["seen"][0] == "Starting..."
+    assert any("left" in status for status in found["seen"])
+    assert "stopped by the user" in found["seen"][-1]
+    assert found["colour"] == "velocity"
