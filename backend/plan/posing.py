@@ -16,6 +16,10 @@ class Cutting:
     near_wall: float = 2e-3  # what rounding does to the position of a tap
     off_wall: float = 1e-2  # the most that a tap is moved,
     off_small_wall: float = 2e-2  # or this share of the walls' size
+    on_axis: float = 2e-3  # of an outline's largest radius
+    asymmetry: float = 0.1  # of its mean radius, between an outline and its mirror image
+    longest_stride: float = 0.5  # of its size, from one outline of a moving wall to the next
+    beyond_outlines: float = 0.5  # of the time between two, for which its motion is carried on
     origin_clearance: float = 0.1  # of the length scale, between the pressure's origin and walls
 
 
@@ -34,10 +38,13 @@ class Corners:
 @dataclass(frozen=True)
 class Scaling:
     window_lengths: float = 3.5  # along the mean side of a domain without bodies
+    thin_body: float = 0.3  # of that length; between walls, a thinner one counts less and less
     wall_speed_share: float = 0.5  # a lid drives a cavity far faster than most of its fluid moves
     least_stream: float = 0.5  # of a flow that runs one way
     absurd: float = 5.0  # times the fastest flow that neighbouring probes bear out
     placeholder: float = 500.0  # times the usual velocity
+    core: float = 0.25  # the radius within which a round flow's network sees r² rather than r
+    least_w: float = 1e-3  # less is rounding, and neither swirl nor a stereo measurement
     fewest_probes: int = 4
 
 
@@ -45,8 +52,9 @@ class Scaling:
 class Regimes:
     """Between the two ends of each pair, one regime passes gradually into the other."""
 
-    dense_spacings: tuple[float, float] = (0.12, 0.12)
-    turbulent_reynolds: tuple[float, float] = (1000.0, 1000.0)
+    dense_spacings: tuple[float, float] = (0.08, 0.18)
+    turbulent_reynolds: tuple[float, float] = (1000.0, 5000.0)
+    laminar_models: tuple[str, ...] = ("steady",)  # if they hold, so does no slip
     sublayer: float = 5.0  # wall units
     friction_law: tuple[float, float] = (0.013, -1 / 7)  # Cf/2 as a factor and a power of Re
     resolved_share: float = 0.9  # of a turbulent wall, with a probe in its sublayer
@@ -73,4 +81,5 @@ class Screening:
     least_miss: float = 0.6
     most_suspects: float = 0.1  # of the probes
     decisive: float = 8.0  # a gain in the logarithm of the likelihood
+    roundness: float = 3.0  # a gain from a leak that makes it worth looking for an axis
     least_leak: float = 0.05  # that a slip would explain

@@ -59,7 +59,7 @@ class Noise:
     least_wild: float = 0.05
     first_wild: float = 2.0
     least: float = 0.008  # a half-trained network misses clean probes by as much
-    averaging_probes: float = 30_000.0  # fewer average out less of their noise, so count for less
+    averaging_probes: float = 20_000.0  # fewer average out less of their noise, so count for less
     plenty: int = 2500  # probes, of which a fold can be spared for good
     disturbance: float = 0.25  # of the noise: the replicas' spread is widened afterwards
     prior_range: float = 3.0  # the replicas behind error bars differ in their belief in the priors
@@ -78,6 +78,9 @@ class Costs:
     correction: float = 0.01
     curl: float = 1.0
     stress_curvature: float = 3.0
+    stereo: float = 0.1  # the weight of a stereo w, which is noisier than u and v
+    smooth_stereo: float = 1e-5  # and that of its curvature
+    stereo_curvature: float = 30.0
     wall: float = 4.0  # times a wild probe's
     wall_weight: float = 0.3  # over the data's
     least_wall_weight: float = 10.0

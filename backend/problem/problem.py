@@ -52,7 +52,11 @@ class Problem:
     @cached_property
     def measurements(self) -> tuple[Measurement, ...]:
         given = (own for own in MEASUREMENTS if own.name in self.probes)
-        return tuple(own for own in given if own.serves(self.model, self.kinematics))
+        return tuple(
+            own.fitted_to(self.probes[own.name] / self.scales.unit(own.name))
+            for own in given
+            if own.serves(self.model, self.kinematics)
+        )
 
     @property
     def measured(self) -> tuple[str, ...]:
@@ -68,7 +72,14 @@ class Problem:
 
     @cached_property
     def places(self) -> KDTree:
-        return KDTree(coordinates(self.probes, self.space), balanced_tree=False)
+        return KDTree(self.domain.folded(coordinates(self.probes, self.space)), balanced_tree=False)
+
+    def nearest(self, places: Points, reach: float = np.inf) -> tuple[Values, np.ndarray]:
+        """The distance to the nearest probe or its mirror image, and that probe's row."""
+        gaps, rows = self.places.query(
+            self.domain.folded(places), distance_upper_bound=reach, workers=-1
+        )
+        return gaps, rows
 
     @cached_property
     def scaled_probes(self) -> Cloud:
@@ -101,15 +112,17 @@ class Problem:
     def regime(self) -> Regime:
         domain, plan = self.domain, self.plan.regimes
         sparse = _ramp(self.spacing / self.scales.length, *plan.dense_spacings)
+        turbulent = _ramp(self.reynolds, *plan.turbulent_reynolds)
         others = [wall for wall in domain.walls if not wall.of_body]
         return Regime(
             dense=(1 - sparse) * (not self.model.unsteady),
-            turbulent=_ramp(self.reynolds, *plan.turbulent_reynolds),
+            turbulent=turbulent * (self.model.name not in plan.laminar_models),
             walls=bool(domain.walls),
             bodies=bool(domain.bodies),
             free_stream=bool(domain.bodies) and all(wall.slip for wall in others),
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
+            moving=domain.moves,
         )
 
     @cached_property
@@ -142,24 +155,27 @@ class Problem:
         given["frequency"] = cycles and 2 * np.pi * cycles
         return given | dict.fromkeys(settings.identify)
 
-    def resolves(self, wall: Wall) -> bool:
-        """Whether the reconstruction has the wall's layer.
+    def resolution(self, wall: Wall) -> float:
+        """From 0 to 1, how well the reconstruction has the wall's layer.
 
         A thick laminar one follows from the equations. A thinner one needs probes inside it.
         """
+        if wall.motion and not (wall.motion.material or wall.slip):
+            return 0.0  # nothing says how fast it moves along itself
         if wall.slip or not self.regime.turbulent:
-            return True
+            return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
-        gaps = self.places.query(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
+        gaps = self.nearest(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
         factor, power = plan.friction_law
         sublayer = plan.sublayer / (reynolds * np.sqrt(factor * reynolds**power))
         thickness = self.scales.length * min(reynolds**-0.5, sublayer)
-        return bool(np.quantile(gaps, plan.resolved_share) <= thickness)
+        probed = np.quantile(gaps, plan.resolved_share) <= thickness
+        return 1.0 if probed else 1 - self.regime.turbulent
 
     @cached_property
     def grips(self) -> np.ndarray:
-        """For each wall: 1 if the fluid moves with it, and 0 if it slips."""
-        return np.array([self.resolves(w) and not w.slip for w in self.domain.walls], float)
+        """For each wall: from 1 if the fluid moves with it to 0 if it slips."""
+        return np.array([self.resolution(w) * (not w.slip) for w in self.domain.walls], float)
 
     @property
     def tapped(self) -> bool:
@@ -172,6 +188,10 @@ class Problem:
             return self.tapped
         gaps = np.diff(np.unique(np.r_[self.time_span, self.taps["t"]]))
         return bool(gaps.max() <= self.plan.windows.longest_untapped * self.scales.time)
+
+    @property
+    def whole_window(self) -> np.ndarray:
+        return np.array(self.time_span if self.model.unsteady else ())
 
     @property
     def time_span(self) -> tuple[float, float]:

@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import jax.numpy as jnp
+import numpy as np
+
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.physics.models import Model
@@ -21,9 +24,13 @@ class Measurement(ABC):
     @abstractmethod
     def serves(self, model: Model, kinematics: Kinematics) -> bool: ...
 
+    def fitted_to(self, values: np.ndarray) -> "Measurement":
+        """As it suits these scaled values."""
+        return self
+
     def read(self, model: Model, flow: Flow) -> Scalars:
         """What a probe would show."""
-        return model.quantities(flow)[self.name]
+        return jnp.asarray(flow.once(model.quantities)[self.name])
 
     def weight(self, stage: Stage) -> Number:
         """Beside that of a velocity component."""
