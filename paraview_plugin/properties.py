@@ -124,6 +124,7 @@ REVOLVE = _property(
     "Revolve",
     "Degrees to sweep an axisymmetric result round its Axis: 360, or 270 for a cutaway. "
     "Zero gives the plane.",
+    basic=True,
     number_of_elements=1,
     default_values=0,
 )

@@ -19,8 +19,10 @@ PORTS = {
     "Summary": TABLE,
     "Progress": TABLE,
     "Suggestions": GRID,
+    "Forces": TABLE,
 }
 SETTINGS = [name for name in OPTIONS if name != "velocity"]
+BASIC = [*(name for name in SETTINGS if OPTIONS[name].basic), "axis"]
 
 PANEL = "".join(
     [
@@ -33,7 +35,8 @@ PANEL = "".join(
             "SecondComponent", "If Velocity is a single component: the other one in the plane."
         ),
         properties.source("Walls", 1, "Lines along the walls, or a mesh whose holes are bodies."),
-        *(properties.setting(name) for name in SETTINGS if OPTIONS[name].basic),
+        *(properties.setting(name, basic=True) for name in BASIC),
+        properties.REVOLVE,
         properties.switch(
             "Train",
             "Untick to see the probes and walls in use, without training.",
@@ -47,8 +50,7 @@ PANEL = "".join(
         properties.source(
             "OutputMesh", 3, "A mesh to give the fields on, instead of a grid.", basic=False
         ),
-        *(properties.setting(name) for name in SETTINGS if not OPTIONS[name].basic),
-        properties.REVOLVE,
+        *(properties.setting(name) for name in SETTINGS if name not in BASIC),
         properties.path(
             "StartFrom", "The run.flowmend of an earlier run whose weights to begin with."
         ),
@@ -62,7 +64,7 @@ PANEL = "".join(
     ]
 )
 HINTS = (
-    '<View type="None" port="3"/><View type="None" port="4"/>'
+    '<View type="None" port="3"/><View type="None" port="4"/><View type="None" port="7"/>'
     '<OutputPort index="5" name="Progress" type="text"/>'
     '<RepresentationType view="RenderView" type="Surface" port="0"/>'
 )

@@ -1,5 +1,6 @@
 """A run's results as the files and tables of the filter's output ports."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +23,29 @@ MOST_PROBES_SHOWN = 200_000
 MOST_HISTORY_ROWS = 1000
 
 
-def write_preview(folder: Path, problem: Problem, plane: Plane) -> None:
+def write_preview(folder: Path, problem: Problem, plane: Plane, time: float | None) -> None:
     _write_probes(folder, problem.probes, plane)
     if walls := problem.domain.walls:
-        table = dict(zip("xy", np.concatenate([wall.points for wall in walls]).T, strict=True))
+        times = np.array([_within(time, problem.time_span)]) if wall_times(problem) else None
+        table = dict(
+            zip("xy", np.concatenate([own.over(times)[0] for own in walls]).T, strict=True)
+        )
         writers.write(folder / "Walls.vtu", [_as_lines(table, list(walls), plane)])
+
+
+def wall_times(problem: Problem) -> list[float]:
+    """Those at which moving walls are given, and which the data span."""
+    given = [wall.motion.times for wall in problem.domain.walls if wall.motion]
+    return sorted({_within(time, problem.time_span) for times in given for time in times})
+
+
+def _within(time: float | None, span: Sequence[float]) -> float:
+    return float(np.clip(time or 0, span[0], span[-1]))
 
 
 def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> dict[str, Any]:
     """`view` has the time, the output mesh's file, and how the grid is made. Returns the tables."""
-    time = None if run.times is None else float(np.clip(view["time"] or 0, *run.times[[0, -1]]))
+    time = None if run.times is None else _within(view["time"], run.times.tolist())
     resolution = Settings(resolution=view["resolution"]).resolution or run.settings.resolution
     revolution = Revolution(run, view["revolve"]) if view["revolve"] and not live else None
     if live:
@@ -46,7 +60,7 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         "History": {name: column[rows].tolist() for name, column in run.history.items()}
     }
     if live:
-        write_preview(folder, run.solution.problem, run.plane)
+        write_preview(folder, run.solution.problem, run.plane, time)
         return tables
     _write_probes(folder, run.probes, run.plane)
     times = None if time is None else np.array([time])
@@ -58,7 +72,10 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         )
     writers.write(folder / "Suggestions.vtu", [make_mesh(run.suggestions)])
     lines = headlines(run.summary)
-    return tables | {"Summary": {"quantity": list(lines), "value": list(lines.values())}}
+    return tables | {
+        "Summary": {"quantity": list(lines), "value": list(lines.values())},
+        "Forces": {name: column.tolist() for name, column in run.forces.items()},
+    }
 
 
 def write_field(path: Path, field: meshio.Mesh, cropped: bool = False) -> None:

@@ -42,11 +42,7 @@ class Service:
         else:
             job = self._job(asked)
             if not asked["train"]:
-                folder = self._channel.new_folder()
-                outputs.write_preview(folder, job.problem, job.plane)
-                status = f"Probes: {len(job.problem.probes['x'])}. "
-                status += f"Walls: {len(job.problem.domain.walls)}.{self._left_out()}"
-                self._channel.reply("done", f"{status} Tick Train to reconstruct.", folder=folder)
+                self._preview(job, request["view"]["time"])
                 return
             try:
                 self._obtain(job, request)
@@ -62,6 +58,13 @@ class Service:
             job = Job.of(asked["data"], **files, **asked["options"])
             self._prepared = asked, replace(job, sources=())  # they are scratch files
         return self._prepared[1]
+
+    def _preview(self, job: Job, time: float | None) -> None:
+        folder, problem = self._channel.new_folder(), job.problem
+        outputs.write_preview(folder, problem, job.plane, time)
+        status = f"Probes: {len(problem.probes['x'])}. Walls: {len(problem.domain.walls)}."
+        status += f"{self._left_out()} Tick Train to reconstruct."
+        self._channel.reply("done", status, folder=folder, times=outputs.wall_times(problem))
 
     def _left_out(self) -> str:
         said = (record.getMessage() for record in self._notices.buffer[:3])
@@ -101,7 +104,8 @@ class Service:
         tables = outputs.write_results(folder, run, request["view"], live=False)
         summary = run.summary
         status = f"{summary['model'].capitalize()} model, {summary['probes']['used']} probes, "
-        status += f"{summary['device']}: {summary['stop_reason']}. {verdict_in_words(summary)}"
+        status += f"{summary['device']}: {summary['stop_reason']}. "
+        status += f"Why this model: {summary['model_reason']}. {verdict_in_words(summary)}"
         status += self._left_out()
         if request.get("command") == "save":
             settings = replace(run.settings, resolution=request["view"]["resolution"])
@@ -155,12 +159,13 @@ class _Watch:
 
     def _picture(self, progress: Progress) -> None:
         began, folder, job = time.monotonic(), self._channel.new_folder(), self._job
+        view = self._channel.request["view"]
         if not progress.step:
-            outputs.write_preview(folder, job.problem, job.plane)
+            outputs.write_preview(folder, job.problem, job.plane, view["time"])
             self._shown = {"folder": folder}
             return
         run = Run(progress.solution(), job.plane)
-        tables = outputs.write_results(folder, run, self._channel.request["view"], live=True)
+        tables = outputs.write_results(folder, run, view, live=True)
         compiled = "tables" in self._shown  # the first picture costs far more than the others
         self._next_picture = began + compiled * (time.monotonic() - began) / SHARE_FOR_PICTURES
         self._shown = {
