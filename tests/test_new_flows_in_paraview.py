@@ -75,25 +75,27 @@ def test_walls_and_solids_follow_the_time(here):
     assert percent(np.array(force), displaced) < 5
 
 
-def test_one_component_the_speed_alone_and_a_stereo_w(here):
+@pytest.mark.parametrize(
+    "name", ["speed", *(pytest.param(name, marks=pytest.mark.thorough) for name in "uw")]
+)
+def test_one_component_the_speed_alone_and_a_stereo_w(here, name):
     probes = kovasznay_probes(120)
-    write_csv("u.csv", only(probes, *"xyu"))
-    write_csv("speed.csv", only(probes, *"xy") | {"speed": np.hypot(probes["u"], probes["v"])})
-    write_csv("w.csv", probes | {"w": 1 + probes["x"] * probes["y"]})
+    probes |= {"speed": np.hypot(probes["u"], probes["v"]), "w": 1 + probes["x"] * probes["y"]}
+    measured = [*"uvw"] if name == "w" else [name]
+    write_csv("data.csv", only(probes, "x", "y", *measured))
     pvpython("""
-        for name in ("u", "speed", "w"):
-            flow = FlowmendReconstruct(Input=FlowmendReader(FileNames=[f"{name}.csv"]), Viscosity=0.025)
-            flow.Model, flow.Steps, flow.Resolution, flow.ReferenceDirection = "steady", 1000, 21, [0]
-            arrays = data(update(flow), 2).GetPointData()
-            names = [arrays.GetArrayName(i) for i in range(arrays.GetNumberOfArrays())]
-            shown = {own: array(flow, own, 2) for own in names}
-            tell(**{name: [points(flow), array(flow, "velocity"), shown, summary(flow).get("measured")]})
+        flow = FlowmendReconstruct(Input=FlowmendReader(FileNames=["data.csv"]), Viscosity=0.025)
+        flow.Model, flow.Steps, flow.Resolution, flow.ReferenceDirection = "steady", 1000, 21, [0]
+        arrays = data(update(flow), 2).GetPointData()
+        names = [arrays.GetArrayName(i) for i in range(arrays.GetNumberOfArrays())]
+        tell(shown={own: array(flow, own, 2) for own in names}, said=summary(flow).get("measured"))
+        tell(points=points(flow), velocity=array(flow, "velocity"))
     """)
-    for name, (grid, velocity, shown, measured) in facts().items():
-        (x, y, _), velocity = np.array(grid).T, np.array(velocity)
-        true = np.c_[kovasznay(x, y)["u"], kovasznay(x, y)["v"], (name == "w") * (1 + x * y)]
-        assert percent(velocity, true) < (10 if name == "speed" else 3), name
-        parts = [shown[f"{own}_misfit"] for own in ("uvw" if name == "w" else [name])]
-        assert shown["misfit"] == pytest.approx(np.linalg.norm(parts, axis=0))
-        assert ("velocity" in shown) == (name == "w")  # what was not measured is no zero
-        assert measured == (None if name == "w" else f"{name} alone")
+    found = facts()
+    (x, y, _), shown = np.array(found["points"]).T, found["shown"]
+    true = np.c_[kovasznay(x, y)["u"], kovasznay(x, y)["v"], (name == "w") * (1 + x * y)]
+    assert percent(np.array(found["velocity"]), true) < (10 if name == "speed" else 3)
+    parts = [shown[f"{own}_misfit"] for own in measured]
+    assert shown["misfit"] == pytest.approx(np.linalg.norm(parts, axis=0))
+    assert ("velocity" in shown) == (name == "w")  # what was not measured is no zero
+    assert found["said"] == (None if name == "w" else f"{name} alone")

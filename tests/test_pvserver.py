@@ -51,14 +51,28 @@ def test_it_keeps_to_loopback_if_it_can_and_a_failed_filter_fails_the_script(ser
     assert "No viscosity" in result.stdout + result.stderr
 
 
+@pytest.mark.thorough
 def test_the_gui_stays_alive_shows_progress_and_stops(server):
     setup = """
+from contextlib import suppress
+from pathlib import Path
 from flowmend.paraview_plugin import views
 follow, seen = views.follow, []
+
+def until_the_worker_says(words):  # the player cannot wait for a condition
+    for _ in range(1200):
+        with suppress(FileNotFoundError):
+            if any(words in own.read_text() for own in Path("scratch").glob("*/reply*.json")):
+                return
+        time.sleep(0.1)
 
 def watched(flow, first):
     shown = follow(flow, first)
     seen.append(flow.SMProxy.GetProperty("Status").GetElement(0))
+    if len(seen) == 1:
+        until_the_worker_says(" left")
+    elif " left" in seen[-1] and not any(" left" in status for status in seen[:-1]):
+        flow.SMProxy.AddObserver("UpdatePropertyEvent", lambda *_: until_the_worker_says("stopped"))
     tell(seen=seen, colour=shown and GetDisplayProperties(flow).ColorArrayName[1])
     return shown
 
