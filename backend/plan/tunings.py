@@ -113,6 +113,8 @@ _LEAKY_STRESSES = replace(
     replicas=4,
     least_widening=5.0,
 )
+# The equations are closed, so no prior misleads all replicas alike.
+_UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
 
 
 def _with(tuning: Tuning, *shared: dict[str, float], **own: float) -> Tuning:
@@ -167,5 +169,5 @@ class Tunings:
         sparse_vorticity=0.01,
         small_modes=1e-4,
     )
-    # The equations are closed, so no prior misleads all replicas alike.
-    unsteady: Tuning = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
+    unsteady: Tuning = _UNSTEADY
+    moving: Tuning = _with(_UNSTEADY, steps=12_000)  # its thin layers sweep through the fluid

@@ -65,8 +65,8 @@ class _Search:
             return self.as_posed(), None
         trial = self._steady_trial()
         # In a duct the terms are so small that halfway, the optimiser's own noise outweighs them.
-        worth_finishing = plan.promising if may_shed else plan.hopeless
-        if steady := self._if_steady(trial, plan.surely_steady, worth_finishing):
+        limits = (plan.surely_steady, plan.promising) if may_shed else (plan.steady, plan.hopeless)
+        if steady := self._if_steady(trial, *limits):
             return steady, None
         against: list[str] = []
         if may_shed and self._may_search() and not trial.stopped:

@@ -12,7 +12,7 @@ class Unsteady(Model):
     unsteady = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        return tunings.unsteady
+        return tunings.moving if regime.moving else tunings.unsteady
 
     def momentum_residual(self, flow: Flow) -> Field:
         return flow.momentum
