@@ -1,8 +1,9 @@
 """The loss: a list of terms, each taken at its own points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
 
 import jax.numpy as jnp
 import numpy as np
@@ -65,7 +66,8 @@ class Loss:
         early: Array,
     ) -> tuple[Array, Costs]:
         """The total, and beside it each term's own cost."""
-        stage = Stage(self.plan, Tuning(*constants.tuning), early)
+        traced = zip((own.name for own in fields(Tuning)), constants.tuning, strict=True)
+        stage = Stage(self.plan, cast(Tuning, SimpleNamespace(**dict(traced))), early)
         stage = stage._replace(prior_weight=constants.prior_weight)
         stage = self.weighting.staged(stage, balance, constants.variance)
         costs: Costs = {}
