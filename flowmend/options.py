@@ -38,8 +38,12 @@ class Options(ReadingOptions, total=False):
     model: str | None
     """The equations. With auto, the strongest that the data support: unsteady if they have times;
     else steady or harmonic if those hold; else stresses if they have uu, uv and vv, forcing if they
-    are laminar and eddy if turbulent. Choices: auto, steady, forcing, eddy, stresses, harmonic,
-    unsteady. Default: auto."""
+    are laminar and eddy if turbulent. Choices: auto, steady, forcing, eddy, turbulent, stresses,
+    harmonic, unsteady. Default: auto."""
+    closure: str | None
+    """What guides the turbulent model's eddy viscosity: the transport equation of Spalart and
+    Allmaras, or nothing but smoothness and the law of the wall. Choices: spalart-allmaras, free.
+    Default: spalart-allmaras."""
     effort: str | None
     """How long to train: quick takes a quarter of standard, best four times as long. With quick,
     auto does not look for shedding. Choices: quick, standard, best. Default: standard."""

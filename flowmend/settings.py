@@ -61,8 +61,24 @@ class Settings(_Checked):
         "times; else steady or harmonic if those hold; else stresses if they have uu, uv and vv, "
         "forcing if they are laminar and eddy if turbulent.",
         kind=str,
-        choices=("auto", "steady", "forcing", "eddy", "stresses", "harmonic", "unsteady"),
+        choices=(
+            "auto",
+            "steady",
+            "forcing",
+            "eddy",
+            "turbulent",
+            "stresses",
+            "harmonic",
+            "unsteady",
+        ),
         basic=True,
+    )
+    closure: str = _setting(
+        "spalart-allmaras",
+        "What guides the turbulent model's eddy viscosity: the transport equation of Spalart and "
+        "Allmaras, or nothing but smoothness and the law of the wall.",
+        kind=str,
+        choices=("spalart-allmaras", "free"),
     )
     effort: str = _setting(
         "standard",

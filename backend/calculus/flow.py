@@ -62,11 +62,26 @@ class Flow:
         """Whether the velocity has a potential part, for the flow through the plane."""
         return "leak" in self.outputs
 
+    @property
+    def layered(self) -> bool:
+        """Whether the network knows walls, at which the velocity then vanishes by construction."""
+        return "hold" in self.outputs
+
+    @cached_property
+    def _held(self) -> Outputs:
+        if not self.layered:
+            return self.outputs
+        held = self.kinematics.held(self.outputs, self.points, jnp.asarray(self.stream))
+        if self.leaks:
+            held["leak"] = self.outputs["leak"] * self.outputs["hold"]
+        return self.outputs | held
+
     @cached_property
     def velocity(self) -> Jet:
-        u = self.kinematics.velocity(self.outputs, self.points)
+        u = self.kinematics.velocity(self._held, self.points)
         if self.leaks:
-            u += Jet.vector([self.scalar("leak").d(axis) for axis in self.space])
+            leak = self.kinematics.scalar(self._held, self.points, "leak")
+            u += Jet.vector([leak.d(axis) for axis in self.space])
         return u.plus(self.in_space(self.stream))
 
     @property
@@ -78,7 +93,7 @@ class Flow:
     @cached_property
     def vorticity(self) -> Jet:
         """Its component along z."""
-        return self.kinematics.vorticity(self.outputs, self.points)
+        return self.kinematics.vorticity(self._held, self.points)
 
     @property
     def strain(self) -> Tensors:

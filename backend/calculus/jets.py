@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from flowmend.backend.shapes import Field, Vectors
+from flowmend.backend.shapes import Field, Inputs, Vectors
 
 Partials = dict[str, Array]
 Slot = str | int  # an axis, or one of the two summed indices of the Laplacian with that number
@@ -39,6 +39,16 @@ class Jet:
             components[0].space,
         )
 
+    @staticmethod
+    def position(points: Inputs, space: str) -> "Jet":
+        places = points.T[: len(space)]
+
+        def derivative(name: str) -> Array:
+            slopes = jnp.array([[name == axis] for axis in space], places.dtype)
+            return jnp.broadcast_to(slopes, places.shape) if name else places
+
+        return Jet(derivative, space)
+
     def d(self, axes: str) -> "Jet":
         return Jet(lambda name: self.derivative(axes + name), self.space)
 
@@ -54,17 +64,44 @@ class Jet:
     def __sub__(self, other: "Jet") -> "Jet":
         return Jet(lambda name: self.derivative(name) - other.derivative(name), self.space)
 
+    def __mul__(self, other: "Jet") -> "Jet":
+        return self._product(other, jnp.multiply)
+
     def __matmul__(self, other: "Jet") -> "Jet":
         """The product of two tensor fields."""
+        return self._product(other, lambda a, b: (a[:, :, None] * b).sum(1))
 
+    def _product(self, other: "Jet", multiply: Callable[[Array, Array], Array]) -> "Jet":
         def derivative(name: str) -> Array:
             terms = (
-                count * (self.derivative(a)[:, :, None] * other.derivative(b)).sum(1)
+                count * multiply(self.derivative(a), other.derivative(b))
                 for (a, b), count in _leibniz(name, self.space).items()
             )
             return reduce(jnp.add, terms)
 
         return Jet(derivative, self.space)
+
+    def through(self, function: Callable[[Array], Array]) -> "Jet":
+        """`function` acts on each value alone, and may add axes in front."""
+
+        def differentiated(own: Callable[[Array], Array]) -> Callable[[Array], Array]:
+            return lambda z: jax.jvp(own, (z,), (jnp.ones_like(z),))[1]
+
+        @cache
+        def slope(order: int) -> Array:
+            return reduce(lambda own, _: differentiated(own), range(order), function)(self.value)
+
+        def derivative(name: str) -> Array:
+            terms = (
+                count * reduce(jnp.multiply, map(self.derivative, factors), slope(len(factors)))
+                for factors, count in _faa_di_bruno(name, self.space).items()
+            )
+            return reduce(jnp.add, terms)
+
+        return Jet(derivative, self.space)
+
+    def mapped(self, linear: Callable[[Array], Array]) -> "Jet":
+        return Jet(lambda name: linear(self.derivative(name)), self.space)
 
     def plus(self, constant: jax.typing.ArrayLike) -> "Jet":
         """`constant` is a number, or has one for each component."""

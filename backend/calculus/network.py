@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -14,12 +14,20 @@ from jax import Array
 
 from flowmend.backend.calculus import jets
 from flowmend.backend.calculus.jets import Jet, Partials
+from flowmend.backend.calculus.layers import FEATURES, Layers
 from flowmend.backend.shapes import Inputs
 
 Weights = list[Any]  # one matrix per layer; its last row is the bias
 Outputs = dict[str, Jet]
 T = TypeVar("T")
 PER_POLE = 3
+
+
+class Landmarks(NamedTuple):
+    """Compiled code gets them as an argument, so that a new outline compiles nothing."""
+
+    poles: Any = ()
+    layers: Any = ()
 
 
 @dataclass(frozen=True)
@@ -32,20 +40,29 @@ class Network:
     wavenumbers: tuple[float, ...] = ()
     poles: Any = ()  # rows of x, y and radius; each adds to the first layer
     gains: tuple[tuple[str, float], ...] = ()  # for outputs that are to start and stay small
+    layers: Any = ()  # the fields of `Layers`; each wall adds to the first layer, and has a flux
 
     @property
     def space(self) -> str:
         return self.axes.replace("t", "")
 
-    def with_poles(self, poles: Any) -> "Network":
-        """Compiled code gets the poles as an argument, so that a new outline compiles nothing."""
-        return replace(self, poles=poles)
+    @property
+    def landmarks(self) -> Landmarks:
+        layers = tuple(np.array(own, np.float32) for own in self.layers)
+        return Landmarks(np.array(self.poles, np.float32), layers)
+
+    def among(self, landmarks: Landmarks) -> "Network":
+        return replace(self, **landmarks._asdict())
+
+    @property
+    def walls(self) -> int:
+        return len(self.layers[0]) if self.layers else 0
 
     def initial_weights(self, rng: np.random.Generator) -> list[np.ndarray]:
-        sizes = (len(self.axes), *self.widths, len(self.outputs))
+        sizes = (len(self.axes), *self.widths, len(self.outputs) + self.walls)
         layers: list[np.ndarray] = []
         for rows, columns in pairwise(sizes):
-            rows += PER_POLE * len(self.poles) * (len(layers) == 1)
+            rows += (PER_POLE * len(self.poles) + FEATURES * self.walls) * (len(layers) == 1)
             glorot = np.sqrt(6 / (rows + columns)) * rng.uniform(-1, 1, (rows, columns))
             layers.append(np.vstack([glorot, np.zeros(columns)]))
         if self.wavenumbers:
@@ -57,10 +74,10 @@ class Network:
     def adopted(self, layers: list[np.ndarray]) -> list[np.ndarray]:
         """The weights of a network that is like this one, but for its corners."""
         first, second, *others = layers
-        added = PER_POLE * len(self.poles)
-        if len(second) != self.widths[0] + added + 1:
+        added, kept = PER_POLE * len(self.poles), FEATURES * self.walls + 1
+        if len(second) != self.widths[0] + added + kept:
             blank = np.zeros((added, second.shape[1]), second.dtype)
-            second = np.vstack([second[: self.widths[0]], blank, second[-1]])
+            second = np.vstack([second[: self.widths[0]], blank, second[-kept:]])
         return [first, second, *others]
 
     def apply(self, weights: Weights, points: Inputs, use: Callable[[Outputs], T]) -> T:
@@ -71,9 +88,18 @@ class Network:
             wanted.add(name)
             return jnp.zeros((len(self.outputs), len(points)), points.dtype)
 
-        jax.eval_shape(lambda: use(self._outputs(record)))
-        partials = self._forward(weights, points, jets.closure(wanted, self.space))
-        return use(self._outputs(partials.__getitem__))
+        def of_walls() -> Outputs:
+            if not self.walls:
+                return {}
+            layers = Layers(*self.layers)
+            distances = layers.distances(points, self.space)
+            flux = weights[-1][-1, len(self.outputs) :]  # a bias alone, so the same everywhere
+            return layers.shapes(distances, flux) | {"features": layers.features(distances)}
+
+        jax.eval_shape(lambda: use(self._outputs(record) | of_walls()))
+        names, walls = jets.closure(wanted, self.space), of_walls()
+        partials = self._forward(weights, points, names, walls.get("features"))
+        return use(self._outputs(partials.__getitem__) | walls)
 
     def _outputs(self, partial: Callable[[str], Array]) -> Outputs:
         def derivative(name: str) -> Array:
@@ -87,7 +113,9 @@ class Network:
         }
         return fields | {name: fields[name].times(gain) for name, gain in self.gains}
 
-    def _forward(self, weights: Weights, points: Inputs, names: tuple[str, ...]) -> Partials:
+    def _forward(
+        self, weights: Weights, points: Inputs, names: tuple[str, ...], features: Jet | None
+    ) -> Partials:
         first, second, *others = weights
         phase = first[:-1].T @ points.T + first[-1, :, None]
         if self.wavenumbers:
@@ -98,13 +126,15 @@ class Network:
         # a constant per neuron. That constant goes into the next matrix, where it costs nothing.
         factor = dict(zip(self.axes, first[:-1], strict=True))
         factor["L"] = reduce(jnp.add, (factor[axis] ** 2 for axis in self.space))
-        z = {}
+        z, last = {}, -1 - FEATURES * self.walls
         for name in names:
             order = len(name) + name.count("L")
             matrix = reduce(jnp.multiply, (factor[axis] for axis in name), second[: len(phase)].T)
             z[name] = (signs[order] * matrix) @ slopes[order]
             if len(self.poles) and not set(name) & set("Lt"):
-                z[name] += second[len(phase) : -1].T @ _around(self.poles, points, name)
+                z[name] += second[len(phase) : last].T @ _around(self.poles, points, name)
+            if features:
+                z[name] += second[last:-1].T @ features.derivative(name)
         z[""] += second[-1, :, None]
         for layer in others:
             z = _linear(layer[:-1], jets.tanh(z, self.space))

@@ -27,6 +27,11 @@ class Wall:
         return bool((self.points[0] == self.points[-1]).all())
 
     @property
+    def at_rest(self) -> bool:
+        """And so is the fluid on it."""
+        return not (self.slip or self.speed or self.spin or self.motion)
+
+    @property
     def of_body(self) -> bool:
         """Whether it has solid inside and fluid all round, in the bounds or beyond them."""
         return self.whole is not None or self.closed and not shapely.LinearRing(self.points).is_ccw

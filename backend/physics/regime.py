@@ -12,3 +12,5 @@ class Regime(NamedTuple):
     slip: bool = False  # some wall is free of shear
     moving: bool = False  # some wall does not keep its place
     leaky: bool = False  # the plane's equations failed their check, and are held loosely
+    stresses: bool = False  # some are measured
+    transport: bool = True  # the eddy viscosity obeys Spalart and Allmaras's equation

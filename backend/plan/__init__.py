@@ -7,7 +7,15 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from flowmend.backend.plan.judging import Check, Choice, Expectation, Loads, Suggestion, Verdict
-from flowmend.backend.plan.posing import Corners, Cutting, Regimes, Scaling, Screening, Windows
+from flowmend.backend.plan.posing import (
+    Corners,
+    Cutting,
+    Layers,
+    Regimes,
+    Scaling,
+    Screening,
+    Windows,
+)
 from flowmend.backend.plan.training import Costs, Networks, Noise, Sampling, Schedule, Shedding
 from flowmend.backend.plan.tunings import Tunings
 
@@ -18,6 +26,7 @@ class Plan:
     corners: Corners = Corners()
     scaling: Scaling = Scaling()
     regimes: Regimes = Regimes()
+    layers: Layers = Layers()
     windows: Windows = Windows()
     screening: Screening = Screening()
     tunings: Tunings = Tunings()

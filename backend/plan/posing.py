@@ -61,6 +61,27 @@ class Regimes:
 
 
 @dataclass(frozen=True)
+class Layers:
+    """Of a turbulent flow, on walls at rest."""
+
+    inner: float = 13.0  # wall units, over which the velocity rises linearly
+    reach: float = 1.0  # over which a wall holds the stream function
+    most: int = 4  # separate walls; each costs the network three inputs
+    touching: float = 0.01
+    sampled: float = 0.5  # the greatest distance of the points drawn near them
+    # The fit of the distance
+    samples: int = 1200
+    wall_error: float = 0.3  # inner lengths
+    distance_error: float = 0.1  # of the distance itself
+    fitted_share: float = 0.98  # of the samples, within those errors
+    centres: int = 32  # or a multiple of that, so that like outlines share compiled code
+    most_centres: int = 96
+    widest: float = 2.0
+    narrowest: float = 0.01
+    damping: float = 0.1
+
+
+@dataclass(frozen=True)
 class Windows:
     """In the time scale."""
 

@@ -36,6 +36,20 @@ class Tuning:
     layered_stresses: float = 0.0
     positive_root: float = 0.0
     small_modes: float = 0.0
+    shear_closure: float = 0.0
+    normal_closure: float = 0.0
+    inner_eddies: float = 0.0
+    transport: float = 0.0
+    calm_eddies: float = 0.0
+
+    # Of a turbulent closure
+    isotropic: float = 2.15  # the mean normal stress over the shear stress,
+    streamwise: float = 0.75  # and the excess of that along the flow
+    least_stress: float = 2e-3  # below which a miss is no longer relative,
+    least_eddies: float = 1e-4  # and the like for ν̃
+    least_rate: float = 0.1  # and for its rates of change
+    inner_reach: float = 0.03  # the distance up to which the law of the wall holds
+    inner_closure: float = 10.0  # how much firmer the closure is there
 
     def towards(self, other: "Tuning", share: float) -> "Tuning":
         """A step of that share on the way to the other: by a factor, unless either number is 0."""
@@ -113,6 +127,22 @@ _LEAKY_STRESSES = replace(
     replicas=4,
     least_widening=5.0,
 )
+_TURBULENT = Tuning(
+    6_000,
+    1.0,
+    60.0,
+    1000.0,
+    stress_weight=10.0,
+    least_widening=3.0,
+    oncoming=0.0,
+    shear_closure=0.02,
+    normal_closure=0.005,
+    inner_eddies=0.02,
+    transport=0.005,
+    smooth_eddies=1e-4,
+    calm_eddies=1e-4,
+    layered_stresses=1e-5,
+)
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
 
@@ -155,6 +185,16 @@ class Tunings:
     dense_turbulent_stresses: Tuning = _with(_TURBULENT_STRESSES, _DENSE, steps=12_000)
     leaky_stresses: Tuning = _LEAKY_STRESSES
     dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
+    turbulent: Tuning = _TURBULENT
+    turbulent_with_stresses: Tuning = _TURBULENT
+    leaky_turbulent: Tuning = _with(
+        _TURBULENT,
+        steps=2_500,
+        momentum_weight=3.0,
+        heaviest_data_weight=100.0,
+        leak_gain=1.0,
+        leak_weight=0.3,
+    )
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(

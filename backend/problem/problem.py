@@ -123,6 +123,8 @@ class Problem:
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
             moving=domain.moves,
+            stresses=any(not own.of_velocity and not own.outputs for own in self.measurements),
+            transport=self.settings.closure == "spalart-allmaras",
         )
 
     @cached_property
@@ -155,6 +157,20 @@ class Problem:
         given["frequency"] = cycles and 2 * np.pi * cycles
         return given | dict.fromkeys(settings.identify)
 
+    @property
+    def _wall_unit(self) -> float:
+        """ν/u_τ over the length scale, as a flat plate would have it."""
+        factor, power = self.plan.regimes.friction_law
+        return float(1 / (self.reynolds * np.sqrt(factor * self.reynolds**power)))
+
+    @property
+    def inner_length(self) -> float:
+        return self.plan.layers.inner * self._wall_unit
+
+    def holds(self, wall: Wall) -> bool:
+        """Whether the network has the wall built in, and follows its layer down to it."""
+        return self.model.layered and wall.at_rest
+
     def resolution(self, wall: Wall) -> float:
         """From 0 to 1, how well the reconstruction has the wall's layer.
 
@@ -162,13 +178,11 @@ class Problem:
         """
         if wall.motion and not (wall.motion.material or wall.slip):
             return 0.0  # nothing says how fast it moves along itself
-        if wall.slip or not self.regime.turbulent:
+        if wall.slip or self.holds(wall) or not self.regime.turbulent:
             return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
         gaps = self.nearest(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
-        factor, power = plan.friction_law
-        sublayer = plan.sublayer / (reynolds * np.sqrt(factor * reynolds**power))
-        thickness = self.scales.length * min(reynolds**-0.5, sublayer)
+        thickness = self.scales.length * min(reynolds**-0.5, plan.sublayer * self._wall_unit)
         probed = np.quantile(gaps, plan.resolved_share) <= thickness
         return 1.0 if probed else 1 - self.regime.turbulent
 

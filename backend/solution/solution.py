@@ -10,7 +10,7 @@ from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.calculus.network import Network, Weights
+from flowmend.backend.calculus.network import Landmarks, Network, Weights
 from flowmend.backend.physics.measurements import Measurement
 from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.problem import Problem
@@ -192,14 +192,14 @@ class Solution:
         padded.reshape(-1, points.shape[1])[: len(points)] = scaled
         device = choose_devices("cpu")[0]  # a GPU would spend longer compiling than it saves
         constants = (
-            self.network.poles,
             scales.stream,
             self.viscosity / scales.unit("viscosity"),
             self.convection,
             self.frequency * scales.time,
         )
-        arguments = jax.device_put((weights, *(np.array(c, np.float32) for c in constants)), device)
-        static = self.network.with_poles(()), self.problem.kinematics, derive
+        numbers = (np.array(own, np.float32) for own in constants)
+        arguments = jax.device_put((weights, self.network.landmarks, *numbers), device)
+        static = self.network.among(Landmarks()), self.problem.kinematics, derive
 
         def passes(chunks: np.ndarray) -> Table:
             found = [_derive(*static, chunk, *arguments) for chunk in chunks]
@@ -227,11 +227,11 @@ def _derive(
     derive: Derive,
     points: Inputs,
     weights: Weights,
-    poles: Array,
+    landmarks: Landmarks,
     *constants: Array,
 ) -> dict[str, Array]:
     """A column of `points` beyond the network's axes is the time of a periodic flow."""
-    return network.with_poles(poles).apply(
+    return network.among(landmarks).apply(
         weights,
         kinematics.inputs(points[:, : len(network.axes)]),
         lambda outputs: derive(Flow(kinematics, outputs, points, *constants)),

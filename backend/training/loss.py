@@ -11,7 +11,7 @@ from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.calculus.network import Network, Outputs, Weights
+from flowmend.backend.calculus.network import Landmarks, Network, Outputs, Weights
 from flowmend.backend.physics.term import Stage, Term
 from flowmend.backend.plan import Plan
 from flowmend.backend.plan.tunings import Tuning
@@ -31,7 +31,7 @@ class Parameters(NamedTuple):
 class Constants(NamedTuple):
     """Numbers that differ between problems. As arguments, they need no new compilation."""
 
-    poles: Any
+    landmarks: Landmarks
     stream: Any
     viscosity: Any
     frequency: Any
@@ -97,5 +97,5 @@ class Loss:
                 if term.points in pools
             }
 
-        network = self.network.with_poles(constants.poles)
+        network = self.network.among(constants.landmarks)
         return network.apply(parameters.weights, self.kinematics.inputs(points), costs)

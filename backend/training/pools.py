@@ -45,9 +45,14 @@ class Pools:
             grip=problem.grips[on.wall] ** 2,
             free=np.array([wall.slip for wall in walls])[on.wall],
         )
-        distance = -plan.wall_layer * problem.scales.length * np.log1p(-away)
-        near = with_times(on.points + distance[:, None] * on.normals, when, self.window)
-        return take(pool, on.wet), near[problem.domain.contains(near)]
+        held = np.array([problem.holds(wall) for wall in walls], bool)[on.wall]
+        distance = -plan.wall_layer * np.log1p(-away)
+        if held.any():  # as many in each decade of the layer
+            inner, most = problem.inner_length / 2, problem.plan.layers.sampled
+            distance = np.where(held, inner * np.expm1(away * np.log1p(most / inner)), distance)
+        near = on.points + problem.scales.length * distance[:, None] * on.normals
+        near = with_times(near, when, self.window)
+        return take(pool, on.wet & ~held), near[problem.domain.contains(near)]
 
     def inlet(self, rng: np.random.Generator) -> Table:
         """The bounds where the nearest probes say that the flow comes in."""

@@ -11,6 +11,7 @@ from flowmend.backend.calculus.network import Network
 from flowmend.backend.physics.term import Prior, Term
 from flowmend.backend.physics.terms import data, equations, walls
 from flowmend.backend.plan.training import Schedule
+from flowmend.backend.problem.layers import layers_of
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.training.sampling import Sizes
 from flowmend.backend.training.soap import rebased, scale_by_soap
@@ -138,6 +139,7 @@ def _flowmend(problem: Problem) -> Recipe:
             tuple(tuning.wavenumber * own for own in of_axes),
             poles(problem),
             gains=(("leak", tuning.leak_gain),) * leaks,
+            layers=layers_of(problem),
         ),
         tuple(own for own in terms if not isinstance(own, Prior) or getattr(tuning, own.name)),
         tuning.steps,

@@ -16,7 +16,7 @@ from flowmend.backend.analysis.cross_validation import (
     unfitted_noise,
 )
 from flowmend.backend.analysis.holdout import FOLDS, Folds, folds
-from flowmend.backend.calculus.network import Network
+from flowmend.backend.calculus.network import Landmarks, Network
 from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
@@ -79,7 +79,7 @@ class Trainer:
         settings = problem.settings
         self.loss = Loss(
             recipe.terms,
-            recipe.network.with_poles(()),
+            recipe.network.among(Landmarks()),
             problem.kinematics,
             recipe.weighting,
             problem.plan,
@@ -292,7 +292,6 @@ def _constants(
     settings, scales, plan = problem.settings, problem.scales, problem.plan
     viscosity = (settings.viscosity or 0) / scales.unit("viscosity")
     values = (
-        network.poles,
         scales.stream,
         viscosity or plan.networks.starting_viscosity,
         (problem.coefficients["frequency"] or first.get("frequency", 0)) * scales.time,
@@ -300,4 +299,4 @@ def _constants(
         plan.noise.prior_range ** (2 * rank - 1) if settings.uncertainty else 1,
         astuple(problem.tuning),
     )
-    return Constants(*(np.array(value, np.float32) for value in values))
+    return Constants(network.landmarks, *(np.array(value, np.float32) for value in values))

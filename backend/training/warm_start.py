@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowmend.backend.calculus.network import Network
+from flowmend.backend.calculus.network import Landmarks, Network
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import coordinates, take, typical
@@ -45,13 +45,14 @@ def _moved(points: np.ndarray, new: Problem, old: Problem) -> np.ndarray:
 def starting_weights(
     start: Solution, problem: Problem, network: Network, count: int
 ) -> list[list[np.ndarray]]:
-    def shape(own: Network) -> Network:
-        return replace(own, wavenumbers=(1,) * len(own.wavenumbers), poles=())
+    def shape(own: Network) -> tuple[Network, int]:
+        plain = replace(own, wavenumbers=(1,) * len(own.wavenumbers))
+        return plain.among(Landmarks()), own.walls
 
     earlier, windows = start.problem, len(problem.windows)
     if (shape(start.network), len(earlier.windows)) != (shape(network), windows):
         raise InputError(
-            "The run to start from has another model, recipe or length of record. "
+            "The run to start from has another model, recipe, length of record or number of walls. "
             "Choose a run like the new one, or start from none."
         )
     same_scales = replace(earlier.scales, pressure_offset=0) == replace(

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import ClassVar
 
+from jax import Array
+
 from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.network import Outputs
 from flowmend.backend.shapes import Inputs
@@ -32,6 +34,10 @@ class Kinematics(ABC):
     def vorticity(self, outputs: Outputs, points: Inputs) -> Jet:
         """Its component along z."""
         return self.velocity(outputs, points).curl
+
+    def held(self, outputs: Outputs, points: Inputs, stream: Array) -> Outputs:
+        """The velocity's outputs, such that with the stream it vanishes at the network's walls."""
+        raise NotImplementedError
 
     def inputs(self, points: Inputs) -> Inputs:
         """What the network is given at these points."""

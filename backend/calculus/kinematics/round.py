@@ -112,6 +112,15 @@ class Round(Kinematics):
         parts = [axial, _output("psi").along("x") * -0.5, _output("swirl")]
         return self._vector(parts, outputs, points)
 
+    def held(self, outputs: Outputs, points: Inputs, stream: Array) -> Outputs:
+        """A wall's flux is r² times the mean speed within r. With d² added, that has no pole."""
+        q = Jet.position(self.inputs(points), "xy")[1].plus(self.middle)
+        squares = (q * q + outputs["squared_distance"]).plus(1e-5 - self.core**2)
+        speed = outputs["flux"] * squares.through(jnp.reciprocal)
+        on_walls = speed.plus(-stream @ jnp.array(self.direction)).times(1 / self._per_radius)
+        psi = on_walls + outputs["hold"] * (outputs["psi"] - on_walls)
+        return {"psi": psi} | ({"swirl": outputs["swirl"] * outputs["grip"]} if self.swirl else {})
+
     def scalar(self, outputs: Outputs, points: Inputs, name: str) -> Jet:
         return self._jet(_output(name), outputs, points)
 

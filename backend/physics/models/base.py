@@ -21,6 +21,7 @@ class Model(ABC):
     name: ClassVar[str]
     pressure_name: ClassVar[str] = "p"
     stresses: ClassVar[bool] = False  # it has Reynolds stresses that a probe can measure
+    layered: ClassVar[bool] = False  # its network knows the distance to the walls at rest
     unsteady: ClassVar[bool] = False  # the network takes the time
     periodic: ClassVar[bool] = False  # it has a frequency, and a flow at every phase
 

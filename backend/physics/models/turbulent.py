@@ -1,0 +1,175 @@
+"""A turbulent mean flow, followed down to its walls.
+
+The network gives the whole stress T = 2νS - <u'u'> beside the true pressure. The momentum balance
+holds firmly, and the closure that ties T to an eddy viscosity only loosely, since it is a model.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+from jax.lax import stop_gradient
+
+from flowmend.backend.calculus.flow import Flow, squared
+from flowmend.backend.calculus.jets import Jet
+from flowmend.backend.calculus.kinematics import Kinematics
+from flowmend.backend.physics import spalart_allmaras
+from flowmend.backend.physics.models.base import Model, components
+from flowmend.backend.physics.models.stresses import entries
+from flowmend.backend.physics.regime import Regime
+from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
+from flowmend.backend.plan.tunings import Tuning, Tunings
+from flowmend.backend.shapes import Field, Scalars, Tensors
+
+# The units of a stored network's stress and eddy viscosity, and the length at which a wall's
+# layer ends as far as the residual's weight goes
+STRESS, VISCOSITY, LAYER = 0.02, 0.004, 0.2
+FAR = 1e3  # the distance to a wall that is not there
+
+
+def whole_stress(flow: Flow) -> Jet:
+    return flow.tensor("stress").times(STRESS)
+
+
+def nu_tilde(flow: Flow) -> Jet:
+    """The eddy viscosity before its damping. It rises linearly from a wall."""
+    root = flow.scalar("root_nu").plus(1.0)
+    square = (root * root).times(VISCOSITY)
+    return square * flow.scalar("eddy_size") if flow.layered else square
+
+
+class Place(NamedTuple):
+    distance: Scalars  # from the nearest wall
+    fineness: Scalars  # from 1 in the outer flow down to the inner length's share at a wall
+
+
+def place(flow: Flow) -> Place:
+    if not flow.layered:
+        return Place(jnp.full(len(flow.points), FAR), jnp.ones(len(flow.points)))
+    inner = flow.outputs["inner"].value[0]
+    distance = jnp.maximum(flow.outputs["distances"].value.min(0), 0.01 * inner)
+    return Place(distance, (distance + inner) / (distance + inner + LAYER))
+
+
+def _size(field: Field) -> Scalars:
+    return jnp.sqrt(squared(field) + 1e-12)
+
+
+def _eddies(flow: Flow) -> Scalars:
+    return jnp.maximum(flow.once(nu_tilde).value, 0)
+
+
+def _closure(flow: Flow, stage: Stage) -> tuple[Scalars, Scalars]:
+    """The squares by which T misses the model's, over its size: along the strain, and otherwise.
+
+    The normal stresses are those of a shear layer, in proportion to its shear stress.
+    """
+    tuning, strain, slopes = stage.tuning, flow.strain, flow.velocity.gradient
+    nu_t = spalart_allmaras.eddy_viscosity(_eddies(flow), flow.viscosity)
+    turning = ((strain - slopes)[:, :, None] * strain).sum(1)
+    streamwise = 2 * (turning + turning.swapaxes(0, 1)) / (squared(slopes) + 1e-4)
+    normal = tuning.isotropic * jnp.eye(len(flow.space))[..., None] + tuning.streamwise * streamwise
+    modelled = 2 * (flow.viscosity + nu_t) * strain - nu_t * 2**0.5 * _size(strain) * normal
+    stress = flow.once(whole_stress).value
+    direction = stop_gradient(strain / jnp.sqrt(squared(strain) + 1e-4))
+    size = stop_gradient(squared(modelled) + squared(stress)) / 2 + tuning.least_stress**2
+    along = ((stress - modelled) * direction).sum((0, 1)) ** 2
+    return along / size, jnp.maximum(squared(stress - modelled) - along, 0) / size
+
+
+def _inner(flow: Flow, stage: Stage) -> Scalars:
+    """From 1 at a wall to 0 outside the part of its layer that knows nothing but the wall."""
+    return jnp.reciprocal(1 + (flow.once(place).distance / stage.tuning.inner_reach) ** 2)
+
+
+def shear_closure(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    weight = 1 + stage.tuning.inner_closure * _inner(flow, stage)
+    return weight * sparse_cost(_closure(flow, stage)[0], 0.1)
+
+
+def normal_closure(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    return sparse_cost(_closure(flow, stage)[1], 0.3)
+
+
+def inner_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """The law of the wall: ν̃ = κ d √τ."""
+    stress, nu = flow.once(whole_stress).value, flow.viscosity
+    direction = stop_gradient(flow.strain / _size(flow.strain))
+    shear = jnp.sqrt((stress * direction).sum((0, 1)) ** 2 / 2 + 1e-9)
+    expected = spalart_allmaras.KAPPA * flow.once(place).distance * jnp.sqrt(shear)
+    miss = jnp.log((_eddies(flow) + nu) / (expected + nu))
+    return _inner(flow, stage) * sparse_cost(miss**2, 0.1)
+
+
+def transport(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Per unit of ν̃, or a flow without any would meet it best."""
+    own, slopes = flow.once(nu_tilde), flow.velocity.gradient
+    vorticity = stop_gradient(_size(slopes - flow.strain) * 2**0.5)
+    u, distance = stop_gradient(flow.velocity.value), flow.once(place).distance
+    amount = _eddies(flow) + flow.viscosity + stage.tuning.least_eddies
+    terms = jnp.stack(spalart_allmaras.budget(own, flow.viscosity, u, vorticity, distance)) / amount
+    size = stop_gradient(squared(terms)) + stage.tuning.least_rate**2
+    return sparse_cost(terms.sum(0) ** 2 / size, 0.3)
+
+
+def smooth_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    return squared(flow.scalar("root_nu").gradient * flow.once(place).fineness)
+
+
+def calm_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Nothing shows them where the flow has no shear."""
+    return sparse_cost(flow.scalar("root_nu").plus(1.0).value ** 2, 1.0)
+
+
+def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Smooth, but for thin layers."""
+    stress, fineness = flow.once(whole_stress), flow.once(place).fineness
+    curvature = jnp.stack([stress.d(a + b).value for a in flow.space for b in flow.space])
+    return sparse_cost(squared(curvature * fineness**2), stage.plan.costs.stress_curvature)
+
+
+def reynolds_stress(flow: Flow) -> Tensors:
+    return jnp.asarray(2 * flow.viscosity * flow.strain - flow.once(whole_stress).value)
+
+
+class Turbulent(Model):
+    name = "turbulent"
+    stresses = True
+    layered = True
+
+    def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        tuning = tunings.turbulent_with_stresses if regime.stresses else tunings.turbulent
+        if regime.leaky:
+            tuning = tunings.leaky_turbulent
+        return tuning if regime.transport else replace(tuning, transport=0.0)
+
+    def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
+        return (*kinematics.tensor_outputs("stress"), "root_nu")
+
+    def momentum_residual(self, flow: Flow) -> Field:
+        """(u·∇)u + ∇p - ∇·T. Near a wall it counts by the distance, over which alone it acts."""
+        u, stress = flow.velocity, flow.once(whole_stress)
+        residual = u.along(u.value) + flow.pressure.gradient - stress.divergence.value
+        return jnp.asarray(flow.once(place).fineness * residual)
+
+    def terms(self) -> tuple[Term, ...]:
+        closure = shear_closure, normal_closure, inner_eddies, transport
+        return tuple(map(Prior, (*closure, smooth_eddies, calm_eddies, layered_stresses)))
+
+    def quantities(self, flow: Flow) -> dict[str, Array]:
+        return super().quantities(flow) | entries(reynolds_stress(flow), flow)
+
+    def fields(self, flow: Flow) -> dict[str, Array]:
+        fields, stress = super().fields(flow), reynolds_stress(flow)
+        f = flow.once(whole_stress).divergence.value - flow.viscosity * flow.velocity.laplacian
+        return (
+            fields
+            | {name: jnp.maximum(fields[name], 0) for name in fields.keys() & {"uu", "vv", "ww"}}
+            | components("f", f, flow)
+            | {
+                "nu_t": spalart_allmaras.eddy_viscosity(_eddies(flow), flow.viscosity),
+                "p_modified": fields["p"] + jnp.trace(stress) / len(stress),
+                "curl_f": flow.steady_vorticity,
+            }
+        )
