@@ -91,9 +91,9 @@ def _workshop(
         )
     with scratch_in(Path(tempfile.gettempdir()), "nektar") as folder:
         path, mesh = geometry[-1]
-        (folder / "field.fld").symlink_to(field.resolve())
+        _lend(field, folder / "field.fld")
         if "HDF5FILE" in mesh.attrib:
-            (folder / "mesh.nekg").symlink_to((path.parent / mesh.attrib["HDF5FILE"]).resolve())
+            _lend(path.parent / mesh.attrib["HDF5FILE"], folder / "mesh.nekg")
             mesh.set("HDF5FILE", "mesh.nekg")
         session = ElementTree.Element("NEKTAR")
         session.append(mesh)
@@ -103,6 +103,13 @@ def _workshop(
             session.extend([part for d in documents for part in d.findall("CONDITIONS")][-1:])
         ElementTree.ElementTree(session).write(folder / "session.xml", "utf-8")
         yield folder, documents
+
+
+def _lend(source: Path, target: Path) -> None:
+    try:
+        target.symlink_to(source.resolve(), source.is_dir())
+    except OSError:  # Windows grants links only to some users
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
 
 
 def _document(path: Path) -> ElementTree.Element:

@@ -123,6 +123,8 @@ def _of_xarray(data: Any, reading: Reading) -> Iterator[Labelled]:
     for name, own in data.variables.items():
         label, values = "valid" if name == "chc" else str(name), own.values
         unit = str(own.attrs.get("units", ""))
+        if "chc" in data and unit == "pix":  # pivpy's default, also for a file in mm and m/s
+            unit = ""
         if values.dtype.kind in "mM" and values.size > 1 and parse_label(label).name == "t":
             values, unit = _seconds(values, label), "s"
         if parse_label(label).name == "t" and "frame" in unit:

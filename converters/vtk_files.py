@@ -216,6 +216,10 @@ def _cells(grid: Any) -> list[meshio.CellBlock]:
 
 
 def write_unstructured(path: Path, mesh: meshio.Mesh) -> None:
+    _write(vtkIOXML.vtkXMLUnstructuredGridWriter(), path, unstructured(mesh))
+
+
+def unstructured(mesh: meshio.Mesh) -> Any:
     grid, points, cells = vtkUnstructuredGrid(), vtkPoints(), vtkCellArray()
     points.SetData(numpy_to_vtk(mesh.points, deep=True))
     grid.SetPoints(points)
@@ -226,7 +230,7 @@ def write_unstructured(path: Path, mesh: meshio.Mesh) -> None:
     cells.SetData(*(numpy_to_vtk(part.astype(np.int64), deep=True) for part in (offsets, corners)))
     types = np.repeat([meshio_to_vtk_type[block.type] for block in blocks], counts)
     grid.SetCells(numpy_to_vtk(types.astype(np.uint8), deep=True), cells)
-    _write(vtkIOXML.vtkXMLUnstructuredGridWriter(), path, grid, mesh)
+    return _filled(grid, mesh)
 
 
 def write_image(path: Path, mesh: meshio.Mesh) -> None:
@@ -241,10 +245,10 @@ def write_image(path: Path, mesh: meshio.Mesh) -> None:
     image.SetDimensions(*shape)
     image.SetOrigin(*mesh.points.min(0))
     image.SetSpacing(*spacing)
-    _write(vtkIOXML.vtkXMLImageDataWriter(), path, image, mesh)
+    _write(vtkIOXML.vtkXMLImageDataWriter(), path, _filled(image, mesh))
 
 
-def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
+def _filled(data: Any, mesh: meshio.Mesh) -> Any:
     for name, array in mesh.point_data.items():
         _add(data.GetPointData(), name, array)
     data.GetPointData().SetActiveVectors("velocity")
@@ -261,6 +265,10 @@ def _write(writer: Any, path: Path, data: Any, mesh: meshio.Mesh) -> None:
             note.SetName(label)
             note.InsertNextValue(unit)
             data.GetFieldData().AddArray(note)
+    return data
+
+
+def _write(writer: Any, path: Path, data: Any) -> None:
     writer.SetInputData(data)
     writer.SetFileName(str(path))
     writer.SetCompressorTypeToLZ4()

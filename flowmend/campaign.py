@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from glob import escape
 from os import PathLike
@@ -14,7 +14,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.errors import FlowmendError, InputError, SetupError
+from flowmend.cluster import client_of
+from flowmend.converters.scratch import scratch_in
+from flowmend.errors import FlowmendError, InputError
 
 Row = dict[str, Any]
 FILES = ("data", "mesh", "wall", "pressure", "start")
@@ -24,7 +26,6 @@ FIGURES = (
     *("intervals", "check", "misfit", "noise", "seconds"),
 )
 TABLE = "results.csv"
-LOOPBACK = "127.0.0.1"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def batch(
             f"{table} is not a campaign's table and would be lost. Choose another `output`."
         )
     rows: dict[str, Row] = {case.name: {"case": case.name, "status": "waiting"} for case in cases}
-    with _client(scheduler, workers, len(cases)) as client:
+    gpu = any(case.options.get("device") != "cpu" for case in cases)
+    with client_of(scheduler, workers, len(cases), gpu) as client:
         from distributed import KilledWorker, as_completed
 
         names = {client.submit(_row_of, case, pure=False): case.name for case in cases}
@@ -66,7 +68,15 @@ def batch(
                 }
             except Exception as error:  # noqa: BLE001 (one case must not cost the others)
                 row |= {"status": "failed", "error": str(error) or repr(error)}
-            _write_table(table, list(rows.values()))
+            with suppress(PermissionError):  # on Windows, while a spreadsheet has it open
+                _write_table(table, list(rows.values()))
+    try:
+        _write_table(table, list(rows.values()))
+    except PermissionError as error:
+        raise InputError(
+            f"The cases are saved, but {table} cannot be replaced. Close it in other programs, and "
+            "run the campaign again: finished cases are skipped."
+        ) from error
     return list(rows.values())
 
 
@@ -88,12 +98,13 @@ def read_campaign(path: Path) -> list[Case]:
         )
     seen = {TABLE}
     for name in cases:
-        if not re.fullmatch(r"\w[\w.+ -]*", name) or name.lower() in seen:
+        folder = name.lower().rstrip(". ")  # as Windows sees it
+        if not re.fullmatch(r"\w[\w.+ -]*", name) or folder in seen:
             raise InputError(
                 f"The case {name!r} cannot have a folder of that name. Use letters, digits "
                 "and . + - _, begin with a letter or digit, and differ in more than letter case."
             )
-        seen.add(name.lower())
+        seen.add(folder)
     home = path.resolve().parent
     return [
         Case(name, home, home / output / name, _spelled(defaults) | _spelled(own))
@@ -166,39 +177,9 @@ def _write_table(path: Path, rows: list[Row]) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     names = dict.fromkeys(("case", "status", "error", *(name for row in rows for name in row)))
-    scratch = path.with_name(f".{path.name}-{os.getpid()}")
-    with scratch.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(names))
-        writer.writeheader()
-        writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)
-    scratch.replace(path)
-
-
-@contextmanager
-def _client(scheduler: str | None, workers: int | None, cases: int) -> Iterator[Any]:
-    try:
-        from distributed import Client, LocalCluster
-    except ImportError as error:
-        raise SetupError(
-            'Campaigns need Dask. Install it with pip install "flowmend[batch]".'
-        ) from error
-    if workers is not None and (workers < 1 or scheduler):
-        raise InputError("Give at least one worker, or a scheduler, which has its own.")
-    if scheduler:
-        with Client(scheduler) as client:
-            yield client
-        return
-    # Whoever reaches a worker can run code in it, so other users of this machine lack the key.
-    cluster = LocalCluster(
-        n_workers=min(workers or max(1, (os.cpu_count() or 1) // 2), cases),  # a run uses two cores
-        threads_per_worker=1,
-        processes=True,
-        memory_limit=None,
-        host=LOOPBACK,
-        security=True,
-        dashboard_address=f"{LOOPBACK}:0",
-        worker_dashboard_address=f"{LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-    )
-    with cluster, Client(cluster) as client:
-        yield client
+    with scratch_in(path.parent, "table") as scratch:
+        with (scratch / TABLE).open("w", newline="", encoding="utf-8") as file:
+            writer = csv.DictWriter(file, list(names))
+            writer.writeheader()
+            writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)
+        (scratch / TABLE).replace(path)

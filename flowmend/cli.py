@@ -106,7 +106,9 @@ def _parser() -> argparse.ArgumentParser:
     own.add_argument(
         "--scheduler", metavar="ADDRESS", help="of a Dask cluster; default: a local one"
     )
-    own.add_argument("--workers", type=int, metavar="N", help="default: one for every two cores")
+    own.add_argument(
+        "--workers", type=int, metavar="N", help="default: one for each GPU, or for every two cores"
+    )
 
     own = with_mesh(command("convert", _convert))
     own.add_argument("data", nargs="+", metavar="FILE")

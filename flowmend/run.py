@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import meshio
+from numpy.typing import ArrayLike
 
-from flowmend import storage
+from flowmend import display, exports, storage
 from flowmend.backend.solution import archive
 from flowmend.converters import tables, writers
 from flowmend.plane import Plane
@@ -31,6 +32,36 @@ class Run(Result):
     ) -> meshio.Mesh:
         """The fluid of an axisymmetric flow as a volume, with its vectors turned."""
         return Revolution(self, degrees).field(time, resolution or self.settings.resolution)
+
+    def to_xarray(self, time: ArrayLike | None = None, resolution: int | None = None) -> Any:
+        """The grid as an `xarray.Dataset`, with NaN in solids.
+
+        Several times make a dimension `t`. An unsteady flow has all its `times` by default.
+        """
+        return exports.as_xarray(self, time, resolution)
+
+    def to_pyvista(
+        self, time: float | None = None, resolution: int | None = None, revolve: float = 0
+    ) -> Any:
+        """The fluid as a `pyvista.UnstructuredGrid`, perhaps swept `revolve` degrees."""
+        return exports.as_pyvista(
+            self.revolved(revolve, time, resolution) if revolve else self.grid(time, resolution)
+        )
+
+    def plot(
+        self, field: str = "speed", time: float | None = None, ax: Any = None, **colours: Any
+    ) -> Any:
+        """Draw a field with the walls and probes, and return Matplotlib's axes.
+
+        What is extrapolated is hatched. `colours`, such as `cmap` and `vmax`, go to `imshow`.
+        """
+        return display.plot(self, field, time, ax, colours)
+
+    def __repr__(self) -> str:
+        return display.as_line(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.summary)
 
     def save(self, folder: str | PathLike[str], results: bool = True) -> None:
         """Without `results`, only what `load` needs."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import secrets
 import shutil
 import zipfile
 import zlib
@@ -135,6 +136,13 @@ def _replacing(
                 _take_over(folder, new, _own_files(folder))
                 folder.rename(scratch / EARLIER / folder.name)
             new.rename(folder)
+        except PermissionError as error:  # Windows moves no folder in which a file is open
+            spare = new.rename(folder.with_name(f"{folder.name}-{secrets.token_hex(3)}"))
+            raise InputError(
+                f"{folder} cannot be replaced ({error.strerror}), so the new run is in {spare}. "
+                "Close its files in other programs; then, in Python, "
+                f"flowmend.load({str(spare)!r}).save({str(folder)!r})."
+            ) from error
         finally:
             _put_back(scratch)
 

@@ -7,10 +7,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from flowmend.errors import SetupError
 
@@ -54,17 +55,19 @@ class Child:
             libraries = environment.pop(name, "").split(os.pathsep)
             if kept := [path for path in libraries if path and "paraview" not in path.lower()]:
                 environment[name] = os.pathsep.join(kept)  # such as CUDA's
-        with (self.scratch / "log").open("wb") as log:
-            self._process = subprocess.Popen(
-                [_interpreter(), "-E", "-P", "-m", "flowmend.worker", service, str(self.scratch)],
-                stdin=subprocess.PIPE,
-                stdout=log,
-                stderr=log,
-                env=environment,
-                start_new_session=True,  # it outlives a signal to ParaView, to tidy up
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # Windows would open one
-            )
-        weakref.finalize(self, _end, self._process)
+        command = [_interpreter(), "-E", "-P", "-m", "flowmend.worker", service, str(self.scratch)]
+        # Not in the scratch folder: Windows cannot delete that while the worker holds a file in it.
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=self._log,
+            stderr=self._log,
+            env=environment,
+            start_new_session=True,  # it outlives a signal to ParaView, to tidy up
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # Windows would open one
+        )
+        weakref.finalize(self, _end, self._process, self._log)
 
     @property
     def alive(self) -> bool:
@@ -97,12 +100,12 @@ class Child:
                 f"Flowmend's backend was killed (signal {-code}), perhaps for lack of memory. "
                 "Free some, or thin the probes, and press Restart."
             )
-        log = (self.scratch / "log").read_text("utf-8", "replace")
-        said = (log.strip() or "nothing").splitlines()
+        self._log.seek(0)
+        said = (self._log.read().decode("utf-8", "replace").strip() or "nothing").splitlines()
         return f"Flowmend's backend ended with status {code} ({said[-1]}). Run `flowmend doctor`."
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def _end(process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
     process.kill()
-    with suppress(OSError):
+    with suppress(OSError), log:
         process.communicate()

@@ -33,6 +33,9 @@ def screen(monkeypatch):
     xvfb-run can give two tests one display, and its server resets whenever ParaView, probing for
     OpenGL, closes its first connection.
     """
+    from paraview_support import require_paraview  # after the hook that checks shapes is in place
+
+    require_paraview()
     command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x1000x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
 from support import FLOWMEND, kovasznay_probes, run, write_csv
 
 PRELUDE = """
@@ -44,7 +46,13 @@ def failure(source):
 """
 
 
+def require_paraview():
+    if not shutil.which("pvpython"):
+        pytest.skip("ParaView is not installed")
+
+
 def write_script(body, name="script.py"):
+    require_paraview()
     write_csv("probes.csv", kovasznay_probes())
     Path(name).write_text(PRELUDE + textwrap.dedent(body))
     return name

@@ -1,5 +1,7 @@
 """Exact flows, and ways to run the product as its users do."""
 
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +17,11 @@ FLOWMEND = [sys.executable, "-m", "flowmend"]
 KOVASZNAY_BOUNDS = (-0.5, 1.0, -0.5, 1.0)
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data are absent")
+needs_nektar = pytest.mark.skipif(
+    not shutil.which(os.environ.get("FLOWMEND_FIELDCONVERT", "FieldConvert")),
+    reason="Nektar++ is not installed",
+)
+needs_posix = pytest.mark.skipif(os.name != "posix", reason="it uses signals or file modes")
 
 
 def kovasznay(x, y, viscosity=1 / 40, xp=np):

@@ -1,13 +1,15 @@
 """`flowmend batch` on real Dask clusters."""
 
 import csv
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
 import pytest
 from paraview_support import eventually
-from support import FLOWMEND, cli, kovasznay_probes, write_csv
+from support import FLOWMEND, cli, kovasznay_probes, run, write_csv
 
 import flowmend
 
@@ -43,6 +45,7 @@ def results():
         return {row["case"]: row for row in csv.DictReader(file)}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds the worker by its libraries")
 def test_a_campaign_survives_a_killed_worker_and_a_bad_case_and_skips_what_is_done(here):
     home = Path("study [1]")
     home.mkdir()
@@ -127,3 +130,22 @@ def test_a_bad_campaign_is_refused(here, text, message):
     with pytest.raises(flowmend.InputError, match=message):
         flowmend.batch("campaign.toml")
     assert Path("results.csv").read_text() == "mine"
+
+
+def test_a_plain_script_gives_each_gpu_a_worker_and_keeps_to_its_cores(here):
+    Path("campaign.toml").write_text("".join(f'[cases.{name}]\ndata = "no.csv"\n' for name in "ab"))
+    Path("script.py").write_text("""
+import os, flowmend
+from flowmend import cluster
+
+print("begun")
+print([row["status"] for row in flowmend.batch("campaign.toml", workers=1)])
+cluster._cards = lambda: ["5", "7"]
+import dask.system
+for cores, gpu in [(2, True), (3, False)]:
+    dask.system.cpu_count = lambda: cores
+    with cluster.client_of(None, None, 9, gpu) as client:
+        print(sorted(client.run(os.getenv, cluster.VISIBLE, "any").values()))
+""")
+    said = run(sys.executable, "script.py", env=os.environ | {"CUDA_VISIBLE_DEVICES": "5,7"}).stdout
+    assert said.splitlines() == ["begun", "['failed', 'failed']", "['5', '7']", "['5,7']"]

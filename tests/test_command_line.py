@@ -14,6 +14,7 @@ from support import (
     cli,
     kovasznay,
     kovasznay_probes,
+    needs_posix,
     percent,
     read_csv,
     run,
@@ -143,6 +144,7 @@ def test_saving_again_keeps_the_users_files_and_a_failure_keeps_the_run(saved, h
     assert os.listdir() == ["run"]
 
 
+@needs_posix
 def test_an_interrupt_leaves_nothing(here):
     write_csv("probes.csv", kovasznay_probes())
     command = [*FLOWMEND, "reconstruct", "probes.csv", "-o", "run", "--viscosity", "0.025"]
@@ -199,7 +201,7 @@ def test_doctor_gives_a_remedy_for_what_is_missing(tmp_path):
         | {"FLOWMEND_FIELDCONVERT": "absent", "FLOWMEND_CACHE": str(tmp_path / "new")},
     ).stdout
     assert "ok       backend" in report
-    assert "ok       ParaView" in report
+    assert f"{'ok     ' if shutil.which('pvpython') else 'missing'}  ParaView" in report
     assert "ok       cache" in report
     assert "missing  FieldConvert" in report
     assert "conda-forge" in report

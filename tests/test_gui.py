@@ -1,6 +1,7 @@
 """The real ParaView GUI under xvfb, driven by its own test player."""
 
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -133,6 +134,7 @@ Reconstruct.GetNeedsUpdate = end_trace
     gui(record, [*ADD_FILTER, viscosity("0.025"), quick, APPLY, *WAIT[:20]])
     trace = Path("trace.txt").read_text()
     trace = trace[trace.index("# create a new 'Flowmend Reconstruct'") :]
+    trace = re.sub(r'(?s)cSVReader1.Preview = """.*?"""', "", trace)  # 6.1 traces this by itself
     script = write_script(
         f"probes, renderView1 = table_points(), CreateRenderView()\n{trace}\ntell(**summary(flowmendReconstruct1))"
     )

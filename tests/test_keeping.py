@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DATA, circle, kovasznay, only, write_csv
+from support import DATA, circle, kovasznay, needs_posix, only, write_csv
 
 import flowmend
 from flowmend import caches, installation, storage
@@ -139,6 +139,7 @@ def test_a_run_does_not_replace_its_own_input_and_knows_its_sources(here):
     assert storage.sources_of(Path("run")) == [here / "a.csv"]
 
 
+@needs_posix
 def test_replacing_a_run_keeps_open_logs_folders_and_permissions(here):
     save_run(1)
     Path("run/plots").mkdir(0o700)
@@ -160,6 +161,7 @@ with storage.new_run(pathlib.Path("run"), {"format": 1, "settings": {}}, {"w": n
 """
 
 
+@needs_posix
 def test_a_kill_while_drawing_keeps_the_weights_and_its_scratch_is_cleaned_up(here):
     save_run(1)
     assert subprocess.run([sys.executable, "-c", KILLED], check=False).returncode == -signal.SIGKILL
@@ -208,6 +210,7 @@ def test_the_cache_deletes_only_what_it_made(here, monkeypatch):
 
 
 @pytest.mark.parametrize("before", [None, b"[General]\r\nname=\xe9\r\n"])
+@needs_posix
 def test_undoing_the_installation_restores_the_settings(here, monkeypatch, before):
     settings, kept = here / "ParaView.ini", here / "dotfiles.ini"
     monkeypatch.setenv("XDG_CONFIG_HOME", str(here))

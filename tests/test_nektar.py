@@ -6,7 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DATA, SHARED, kovasznay, kovasznay_probes, needs_shared, read_csv, run
+from support import (
+    DATA,
+    SHARED,
+    kovasznay,
+    kovasznay_probes,
+    needs_nektar,
+    needs_shared,
+    read_csv,
+    run,
+)
 
 import flowmend
 from flowmend.converters.meshes import table_of
@@ -14,6 +23,7 @@ from flowmend.converters.nektar import find_fieldconvert
 from flowmend.inputs import prepare
 from flowmend.settings import Reading, Settings
 
+pytestmark = needs_nektar
 MESH = DATA / "kov.xml"
 
 

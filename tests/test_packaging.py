@@ -31,21 +31,22 @@ def test_the_demo_and_the_filter_work_once_installed(tmp_path, monkeypatch, rout
             run("git", "-C", source, *step.split())
         requirement = f"git+{source.as_uri()}"
     run(sys.executable, "-m", "venv", "--without-pip", "env")
+    paths = sysconfig.get_paths("venv", {"base": Path("env").resolve()})
+    command, packages = Path(paths["scripts"], "flowmend"), Path(paths["purelib"])
     run(
         sys.executable,
         "-m",
         "pip",
         "--python",
-        "env/bin/python",
+        "env",
         "install",
         "--no-deps",
         requirement,
     )
-    shutil.rmtree(source)
-    (packages,) = Path("env/lib").glob("*/site-packages")
+    source.rename("moved")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
-    said = run("env/bin/flowmend", "demo", "--effort", "quick").stdout
+    said = run(command, "demo", "--effort", "quick").stdout
     assert float(next(line for line in said.splitlines() if line.startswith("u ")).split()[1]) < 2
     assert {"fields.vti", "comparison.png"} <= {
         path.name for path in Path("flowmend-demo").iterdir()
@@ -55,5 +56,5 @@ def test_the_demo_and_the_filter_work_once_installed(tmp_path, monkeypatch, rout
         flow = update(FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Steps=1000, Resolution=9))
         tell(points=len(points(flow)), package=sys.modules["flowmend"].__file__)
     """)
-    run("env/bin/flowmend", "pvpython", script)
+    run(command, "pvpython", script)
     assert facts() == {"points": 81, "package": str(packages.resolve() / "flowmend/__init__.py")}
