@@ -215,8 +215,9 @@ def _cells(grid: Any) -> list[meshio.CellBlock]:
     return blocks
 
 
-def write_unstructured(path: Path, mesh: meshio.Mesh) -> None:
-    _write(vtkIOXML.vtkXMLUnstructuredGridWriter(), path, unstructured(mesh))
+def write_unstructured(path: Path, mesh: meshio.Mesh, raw: bool = False) -> None:
+    """A `raw` file is several times faster to write and read, but is large and no valid XML."""
+    _write(vtkIOXML.vtkXMLUnstructuredGridWriter(), path, unstructured(mesh), raw)
 
 
 def unstructured(mesh: meshio.Mesh) -> Any:
@@ -268,10 +269,11 @@ def _filled(data: Any, mesh: meshio.Mesh) -> Any:
     return data
 
 
-def _write(writer: Any, path: Path, data: Any) -> None:
+def _write(writer: Any, path: Path, data: Any, raw: bool = False) -> None:
     writer.SetInputData(data)
     writer.SetFileName(str(path))
-    writer.SetCompressorTypeToLZ4()
+    writer.SetCompressorType(writer.NONE if raw else writer.LZ4)
+    writer.SetEncodeAppendedData(not raw)
     with failures_raised():
         writer.Write()
 

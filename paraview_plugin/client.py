@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMProxyManager
+from vtkmodules.util.misc import calldata_type
+from vtkmodules.vtkCommonCore import VTK_STRING
 
 from flowmend.paraview_plugin import host, views
 from flowmend.paraview_plugin.algorithm import FAILED, UNSOUND
@@ -43,6 +45,7 @@ def _on_register(manager: Any, event: str) -> None:
     sources = list(filter(_is_ours, _registered("sources")))
     for proxy in filter(_is_new, sources):
         proxy.AddObserver("UpdateDataEvent", _Follower())
+        proxy.AddObserver("UpdatePropertyEvent", _on_press)
         if host.is_gui() and proxy.GetProperty("Attend"):
             proxy.InvokeCommand("Attend")
     texts = [
@@ -52,6 +55,19 @@ def _on_register(manager: Any, event: str) -> None:
     ]
     for text in filter(_is_new, texts):
         views.make_room(text, texts)
+
+
+def _source(proxy: Any) -> Any:
+    """As scripts know it."""
+    from paraview import simple
+
+    return next((own for own in simple.GetSources().values() if own.SMProxy is proxy), None)
+
+
+@calldata_type(VTK_STRING)  # type: ignore[untyped-decorator]
+def _on_press(proxy: Any, event: str, button: str) -> None:
+    if button == "SideBySide":
+        views.side_by_side(_source(proxy))
 
 
 class _Follower:
@@ -75,11 +91,8 @@ class _Follower:
             self._busy = False
 
     def _show(self, proxy: Any) -> None:
-        from paraview import simple
-
         proxy.UpdatePipelineInformation()
-        source = next((own for own in simple.GetSources().values() if own.SMProxy is proxy), None)
-        if source is None:
+        if (source := _source(proxy)) is None:
             return
         if not self._placed:
             self._placed = True

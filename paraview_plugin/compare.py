@@ -8,7 +8,7 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from flowmend.errors import InputError
-from flowmend.paraview_plugin import datasets, host, properties, views
+from flowmend.paraview_plugin import datasets, host, properties
 from flowmend.paraview_plugin.algorithm import GRID, RUN_KEY, TABLE, Algorithm
 
 PORTS = {"Errors": GRID, "Norms": TABLE, "Progress": TABLE}
@@ -18,7 +18,10 @@ PANEL = "".join(
         properties.source("Reference", 1, "The true flow, such as a DNS."),
         properties.setting("bounds", basic=True, help="The box to compare in."),
         properties.button(
-            "SideBySide", "Show reference, reconstruction and error in a new layout.", basic=True
+            "SideBySide",
+            "Show reference, reconstruction and error in a new layout.",
+            basic=True,
+            command=None,  # the client acts on it, since a server has no layouts
         ),
         properties.REPORT,
         properties.STATUS,
@@ -63,7 +66,3 @@ class Compare(Algorithm):
         file = datasets.write(bundle, self.scratch / "Reference.vtm")
         job = {"run": key.GetValue(0), "reference": file, "options": {"box": box}}
         self.ask({"job": job, "changed": reference.GetMTime()})
-
-    def SideBySide(self) -> None:
-        if proxy := host.proxy_of(self):
-            views.side_by_side(proxy)

@@ -78,12 +78,3 @@ def _fail_the_script() -> None:
 
 
 _SCRIPT = not is_gui() and not is_server()
-
-
-def proxy_of(algorithm: Any) -> Any:
-    """The pipeline's handle on a filter; None with a remote server."""
-    from paraview import simple
-
-    return next(
-        (p for p in simple.GetSources().values() if p.GetClientSideObject() is algorithm), None
-    )

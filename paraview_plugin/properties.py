@@ -16,7 +16,7 @@ ZERO_MEANS_DEFAULT = ("bounds", "axis", "time_range")  # besides the numbers tha
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:
-    listed = "".join(f" {name}={quoteattr(str(value))}" for name, value in attributes.items())
+    listed = "".join(f" {k}={quoteattr(str(v))}" for k, v in attributes.items() if v is not None)
     return f"<{tag}{listed}>{''.join(children)}</{tag}>"
 
 
@@ -49,7 +49,8 @@ def switch(name: str, help: str, on: bool = False, basic: bool = False) -> str:
 
 
 def button(name: str, help: str, **attributes: Any) -> str:
-    return _property("", name, help, command=name, panel_widget="command_button", **attributes)
+    attributes = {"command": name, "panel_widget": "command_button", **attributes}
+    return _property("", name, help, **attributes)
 
 
 def path(name: str, help: str, hint: str = "", basic: bool = False) -> str:

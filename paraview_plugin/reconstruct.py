@@ -23,10 +23,22 @@ PORTS = {
 }
 SETTINGS = [name for name in OPTIONS if name != "velocity"]
 BASIC = [*(name for name in SETTINGS if OPTIONS[name].basic), "axis"]
+FIRST = ("viscosity", "model", "effort")  # above the report, which a small screen must show too
 
 PANEL = "".join(
     [
         properties.source("Input", 0, "Probes, or any data set with velocity.", optional=False),
+        properties.source("Walls", 1, "Lines along the walls, or a mesh whose holes are bodies."),
+        *map(properties.setting, FIRST),
+        properties.button("Stop", "Stop training and keep the result so far.", basic=True),
+        properties.REPORT,
+        properties.button("Restart", "Train again from the beginning.", basic=True),
+        properties.switch(
+            "Train",
+            "Untick to see the probes and walls in use, without training.",
+            on=True,
+            basic=True,
+        ),
         properties.array(
             "Velocity",
             "The velocity vector, its first component, or the speed. With auto, found by name.",
@@ -34,18 +46,8 @@ PANEL = "".join(
         properties.array(
             "SecondComponent", "If Velocity is a single component: the other one in the plane."
         ),
-        properties.source("Walls", 1, "Lines along the walls, or a mesh whose holes are bodies."),
-        *(properties.setting(name, basic=True) for name in BASIC),
+        *(properties.setting(name, basic=True) for name in BASIC if name not in FIRST),
         properties.REVOLVE,
-        properties.switch(
-            "Train",
-            "Untick to see the probes and walls in use, without training.",
-            on=True,
-            basic=True,
-        ),
-        properties.button("Stop", "Stop training and keep the result so far.", basic=True),
-        properties.button("Restart", "Train again from the beginning.", basic=True),
-        properties.REPORT,
         properties.source("Taps", 2, "Points with measured pressure, as p or Cp.", basic=False),
         properties.source(
             "OutputMesh", 3, "A mesh to give the fields on, instead of a grid.", basic=False
@@ -130,6 +132,7 @@ class Reconstruct(Gathering):
     def Stop(self) -> None:
         if self.reply["state"] == "training":
             self._command("stop", wait=False)
+            self.reply["status"] = "Stopping..."
 
     def Restart(self) -> None:
         self._command("restart", wait=not host.is_attended())

@@ -7,6 +7,7 @@ from typing import Any
 SHOWN = ("Field", "Walls", "Probes", "Progress", "Suggestions", "Errors")
 # For the status of each further filter: a corner, and then heights at the left edge.
 CORNERS, TEXT_HEIGHTS = ("Upper Left Corner", "Lower Left Corner"), (0.7, 0.55, 0.4, 0.25)
+STATUS_ROOM = 0.12  # of the view's height
 
 
 def bring_into_view(source: Any) -> None:
@@ -47,7 +48,9 @@ def follow(reconstruction: Any, first: bool) -> bool:
         if first and not display.ColorArrayName[1]:
             simple.ColorBy(display, ("POINTS", "velocity", "Magnitude"))
             display.SetScalarBarVisibility(view, True)
-            _face(view, reconstruction)
+            _face(view, reconstruction, headroom=STATUS_ROOM)
+            if status := simple.servermanager.GetRepresentation(reconstruction[5], view):
+                status.Justification = "Left"
             for port in (1, 2):
                 if marks := simple.servermanager.GetRepresentation(reconstruction[port], view):
                     _as_marks(marks)
@@ -97,20 +100,21 @@ def _as_marks(display: Any) -> None:
     display.AmbientColor = display.DiffuseColor = [0, 0, 0]
 
 
-def _face(view: Any, source: Any) -> None:
-    """Look straight at the plane of the data, and fill the view with it."""
+def _face(view: Any, source: Any, headroom: float = 0) -> None:
+    """Look straight at the plane of the data, and fill the view but for a share at its top."""
     bounds = source.GetDataInformation().GetBounds()
     sides = [high - low for low, high in zip(bounds[::2], bounds[1::2])]
     centre = [(high + low) / 2 for low, high in zip(bounds[::2], bounds[1::2])]
     normal = sides.index(min(sides))
     across, up = (axis for axis in range(3) if axis != normal)
     away = 3 * max(sides) * (-1 if normal == 1 else 1)
+    width, height = view.ViewSize
+    scale = 0.53 * max(sides[up] / (1 - headroom), sides[across] * height / width)
+    centre[up] += headroom * scale
     view.CameraFocalPoint = centre
     view.CameraPosition = [value + away * (axis == normal) for axis, value in enumerate(centre)]
     view.CameraViewUp = [float(axis == up) for axis in range(3)]
-    view.CameraParallelProjection = 1
-    width, height = view.ViewSize
-    view.CameraParallelScale = 0.53 * max(sides[up], sides[across] * height / width)
+    view.CameraParallelProjection, view.CameraParallelScale = 1, scale
 
 
 def side_by_side(comparison: Any, field: str = "speed", size: tuple[int, int] | None = None) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.problem.problem import Problem
-from flowmend.converters import writers
+from flowmend.converters import vtk_files, writers
 from flowmend.converters.meshes import Table, make_mesh, polylines, without_solids
 from flowmend.converters.names import VELOCITIES
 from flowmend.headlines import headlines
@@ -81,7 +81,7 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
 def write_field(path: Path, field: meshio.Mesh, cropped: bool = False) -> None:
     shown = without_solids(field, cropped)
     shown.info = {"axes": "xyz"}  # a time in the file would reach the filters downstream
-    writers.write(path, [shown])
+    vtk_files.write_unstructured(path, shown, raw=True)
 
 
 def _write_probes(folder: Path, probes: Table, plane: Plane) -> None:
