@@ -21,7 +21,7 @@ PANEL = "".join(
             "SideBySide",
             "Show reference, reconstruction and error in a new layout.",
             basic=True,
-            command=None,  # the client acts on it, since a server has no layouts
+            command="GetStatus",  # a button needs one; the layout is the client's work
         ),
         properties.REPORT,
         properties.STATUS,

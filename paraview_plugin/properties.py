@@ -16,7 +16,7 @@ ZERO_MEANS_DEFAULT = ("bounds", "axis", "time_range")  # besides the numbers tha
 
 
 def element(tag: str, *children: str, **attributes: Any) -> str:
-    listed = "".join(f" {k}={quoteattr(str(v))}" for k, v in attributes.items() if v is not None)
+    listed = "".join(f" {name}={quoteattr(str(value))}" for name, value in attributes.items())
     return f"<{tag}{listed}>{''.join(children)}</{tag}>"
 
 
