@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from paraview_support import environment, eventually, facts, workers, write_script
-from support import FLOWMEND, cli, run
+from support import DATA, FLOWMEND, cli, run
 
 pytestmark = pytest.mark.usefixtures("screen")
 
@@ -141,6 +141,19 @@ Reconstruct.GetNeedsUpdate = end_trace
     run(*FLOWMEND, "pvpython", script)
     found = facts()
     assert (found["viscosity"], found["probes"]) == ("0.025", "60")
+
+
+@pytest.mark.thorough
+def test_the_side_by_side_button(here):
+    setup = f"""
+from flowmend.paraview_plugin import views
+lay_out = views.side_by_side
+views.side_by_side = lambda source: tell(views=len(GetViewsInLayout(lay_out(source))))
+run = FlowmendRun(FileName={str(DATA / "format1/steady/run.flowmend")!r})
+SetActiveSource(update(FlowmendCompare(Input=run, Reference=table_points())))
+"""
+    gui(setup, [APPLY, (f"{FORM}/SideBySide/1QPushButton0", "activate", "")])
+    assert facts() == {"views": 3}
 
 
 def test_install_serves_plain_paraview_and_can_be_undone(here):

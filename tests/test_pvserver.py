@@ -40,15 +40,23 @@ def test_it_keeps_to_loopback_if_it_can_and_a_failed_filter_fails_the_script(ser
         assert "cannot keep to loopback" in Path("server.log").read_text()
     script = f"""
         Connect("127.0.0.1", {server.port})
+        FlowmendReconstruct(Input=table_points()).UpdatePipeline()
+    """
+    result = pvpython(script, succeeds=False)
+    assert "No viscosity" in result.stdout + result.stderr
+
+
+@pytest.mark.thorough
+def test_a_connected_script_trains_and_compares(server):
+    pvpython(f"""
+        Connect("127.0.0.1", {server.port})
         flow = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Model="forcing", Steps=600, Resolution=9)
         flow.UpdatePipeline()
         tell(points=flow.GetDataInformation().GetNumberOfPoints())
-        flow.Viscosity = 0
-        flow.UpdatePipeline()
-    """
-    result = pvpython(script, succeeds=False)
-    assert facts() == {"points": 81}
-    assert "No viscosity" in result.stdout + result.stderr
+        FlowmendCompare(Input=flow, Reference=flow.Input).SideBySide()
+        tell(views=len(GetViewsInLayout(GetLayoutByName("Flowmend comparison"))))
+    """)
+    assert facts() == {"points": 81, "views": 3}
 
 
 @pytest.mark.thorough
@@ -79,7 +87,8 @@ def watched(flow, first):
 views.follow = watched
 Show(table_points())
 """
-    events = [*ADD_FILTER, viscosity("0.025"), BEST, APPLY, *WAIT, STOP, *WAIT]
+    # A viscosity of its own: another test's stopped run would open at once.
+    events = [*ADD_FILTER, viscosity("0.024"), BEST, APPLY, *WAIT, STOP, *WAIT]
     url = f"--url=cs://127.0.0.1:{server.port}"
     gui(setup, events, command=(*FLOWMEND, "paraview", "--dr", url))
     found = facts()
