@@ -49,7 +49,8 @@ def switch(name: str, help: str, on: bool = False, basic: bool = False) -> str:
 
 
 def button(name: str, help: str, **attributes: Any) -> str:
-    return _property("", name, help, command=name, panel_widget="command_button", **attributes)
+    attributes = {"command": name, "panel_widget": "command_button", **attributes}
+    return _property("", name, help, **attributes)
 
 
 def path(name: str, help: str, hint: str = "", basic: bool = False) -> str:

@@ -1,12 +1,13 @@
 """The real ParaView GUI under xvfb, driven by its own test player."""
 
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from paraview_support import environment, eventually, facts, workers, write_script
-from support import FLOWMEND, cli, run
+from support import DATA, FLOWMEND, cli, run
 
 pytestmark = pytest.mark.usefixtures("screen")
 
@@ -133,12 +134,26 @@ Reconstruct.GetNeedsUpdate = end_trace
     gui(record, [*ADD_FILTER, viscosity("0.025"), quick, APPLY, *WAIT[:20]])
     trace = Path("trace.txt").read_text()
     trace = trace[trace.index("# create a new 'Flowmend Reconstruct'") :]
+    trace = re.sub(r'(?s)cSVReader1.Preview = """.*?"""', "", trace)  # 6.1 traces this by itself
     script = write_script(
         f"probes, renderView1 = table_points(), CreateRenderView()\n{trace}\ntell(**summary(flowmendReconstruct1))"
     )
     run(*FLOWMEND, "pvpython", script)
     found = facts()
     assert (found["viscosity"], found["probes"]) == ("0.025", "60")
+
+
+@pytest.mark.thorough
+def test_the_side_by_side_button(here):
+    setup = f"""
+from flowmend.paraview_plugin import views
+lay_out = views.side_by_side
+views.side_by_side = lambda source: tell(views=len(GetViewsInLayout(lay_out(source))))
+run = FlowmendRun(FileName={str(DATA / "format1/steady/run.flowmend")!r})
+SetActiveSource(update(FlowmendCompare(Input=run, Reference=table_points())))
+"""
+    gui(setup, [APPLY, (f"{FORM}/SideBySide/1QPushButton0", "activate", "")])
+    assert facts() == {"views": 3}
 
 
 def test_install_serves_plain_paraview_and_can_be_undone(here):
