@@ -20,7 +20,7 @@ class Array(NamedTuple):
     values: np.ndarray
     dimensions: tuple[str, ...] = ()  # their names, where the format has any
 
-    def squeezed(self) -> "Array":
+    def squeezed(self) -> Array:
         sizes = zip(self.dimensions, self.values.shape, strict=False)
         return Array(self.values.squeeze(), tuple(name for name, size in sizes if size != 1))
 

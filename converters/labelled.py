@@ -42,7 +42,7 @@ class Labelled:
         cells: Sequence[meshio.CellBlock] = (),
         axes: Sequence[str] = AXES,
         **info: Any,
-    ) -> "Labelled":
+    ) -> Labelled:
         columns = split_arrays(arrays)
         columns = {k: c for k, c in columns.items() if parse_label(k).name not in tuple(AXES)}
         positions = dict(zip(axes, np.asarray(points).T, strict=False))

@@ -27,7 +27,7 @@ class Unit(NamedTuple):
     pixels: int = 0
     frames: int = 0
 
-    def matches(self, other: "Unit") -> bool:
+    def matches(self, other: Unit) -> bool:
         return self[1:] == other[1:] and abs(self.size / other.size - 1) < 1e-9
 
 

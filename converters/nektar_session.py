@@ -57,5 +57,5 @@ def _value(expression: str, known: dict[str, float]) -> float | None:
 
     try:
         return evaluate(ast.parse(expression.strip().lower().replace("^", "**"), mode="eval").body)
-    except (SyntaxError, KeyError, ValueError, ArithmeticError):
+    except SyntaxError, KeyError, ValueError, ArithmeticError:
         return None

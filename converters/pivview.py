@@ -34,7 +34,9 @@ def read_netcdf(path: Path) -> Labelled:
             "It is NetCDF, but no plane of PIVview vectors. Export it as Tecplot text."
         )
     _, ny, nx, count = field.shape
-    x, y = np.meshgrid(*map(np.linspace, field.coord_min[:2], field.coord_max[:2], (nx, ny)))
+    x, y = np.meshgrid(
+        *map(np.linspace, field.coord_min[:2], field.coord_max[:2], (nx, ny), strict=True)
+    )
     length, speed = field.coord_units.decode(), field.units.decode()
     columns = {f"x [{length}]": x.ravel(), f"y [{length}]": y.ravel()}
     columns |= zip((f"{c} [{speed}]" for c in "uvw"), field.data.reshape(-1, count).T, strict=False)

@@ -164,7 +164,7 @@ def _reconstruct(output: str, **options: Any) -> None:
     _print_table(headlines(run.summary) | {"saved in": output})
 
 
-def _opened(folder: str) -> "flowmend.Run":
+def _opened(folder: str) -> flowmend.Run:
     run = flowmend.load(folder)
     if reasons := run.solution.assessment.reasons:
         print("flowmend: this run is unsound.", *reasons, file=sys.stderr)

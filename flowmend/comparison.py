@@ -168,7 +168,7 @@ def _corners(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) ->
     ]
     try:
         triangles = np.concatenate(fans) if fans else Delaunay(points).simplices
-    except (QhullError, ValueError):  # points on a line
+    except QhullError, ValueError:  # points on a line
         return np.empty((0, 3), int)
     return np.asarray(triangles[run.solution.problem.domain.contains(points[triangles].mean(1))])
 
@@ -179,13 +179,13 @@ class Triangles(NamedTuple):
     inverse: np.ndarray  # of the two edges from the first corner
 
     @staticmethod
-    def of(points: np.ndarray, corners: np.ndarray) -> "Triangles":
+    def of(points: np.ndarray, corners: np.ndarray) -> Triangles:
         edges = points[corners[:, 1:]] - points[corners[:, :1]]
         areas = abs(np.linalg.det(edges)) / 2
         proper = areas > 1e-6 * (edges**2).sum((1, 2))
         return Triangles(corners[proper], areas[proper], np.linalg.inv(edges[proper]))
 
-    def among(self, known: np.ndarray) -> "Triangles":
+    def among(self, known: np.ndarray) -> Triangles:
         kept = known[self.corners].all(1)
         return Triangles(*(part[kept] for part in self))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, TypeGuard, Unpack
+from typing import Any, Protocol, TypeGuard, Unpack
 
 import meshio
 
@@ -30,7 +30,7 @@ class VtkData(Protocol):
     def GetDataObjectType(self) -> int: ...
 
 
-Source: TypeAlias = Paths | meshio.Mesh | Mapping[str, Any] | Arraylike | VtkData
+type Source = Paths | meshio.Mesh | Mapping[str, Any] | Arraylike | VtkData
 
 
 @listing_options(Reading)

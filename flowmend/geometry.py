@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import meshio
 import numpy as np
@@ -21,7 +21,7 @@ from flowmend.files import Source, files_of, frames_of, mesh_of
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
-Walls: TypeAlias = Source | np.ndarray | Sequence[np.ndarray]
+type Walls = Source | np.ndarray | Sequence[np.ndarray]
 
 
 class Outline(NamedTuple):

@@ -43,7 +43,7 @@ class Job:
         pressure: Source | None = None,
         start: Run | str | PathLike[str] | None = None,
         **options: Any,
-    ) -> "Job":
+    ) -> Job:
         """Everything that can be refused before training is refused here."""
         settings, reading = split_options(options)
         sources = tuple(path.resolve() for path in files_of(data, mesh, wall, pressure))

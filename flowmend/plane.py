@@ -22,7 +22,7 @@ class Plane:
     si: bool = False  # the data stated their units, and are now in metres and seconds
 
     @staticmethod
-    def of(table: Table) -> "Plane":
+    def of(table: Table) -> Plane:
         if not {"x", "y", "z"} <= table.keys():
             present = [axis for axis in "xyz" if axis in table]
             if len(present) < 2:

@@ -17,7 +17,7 @@ class References:
     level: float = 0.0  # of the model's pressure at the origin, where Bernoulli's is zero
 
     @staticmethod
-    def of(solution: Solution) -> "References":
+    def of(solution: Solution) -> References:
         settings, problem = solution.problem.settings, solution.problem
         if not settings.reference_speed:
             return References(settings, 0.0)

@@ -109,7 +109,7 @@ class Result:
         )
         sides = np.ptp(bounds, axis=1)
         shape = [max(2, round((most - 1) * side / sides.max()) + 1) for side in sides]
-        x, y = np.meshgrid(*map(np.linspace, bounds[:, 0], bounds[:, 1], shape))
+        x, y = np.meshgrid(*map(np.linspace, bounds[:, 0], bounds[:, 1], shape, strict=True))
         places = self.plane.restore({"x": x.ravel(), "y": y.ravel()})
         return make_mesh(places, quads(shape), grid_shape=shape, regular=True, units={})
 
@@ -174,7 +174,7 @@ class Result:
         return self.suggest()
 
     @cached_property
-    def replicas(self) -> list["Result"]:
+    def replicas(self) -> list[Result]:
         """The runs whose spread gives the error bars; none without them."""
         each = self.solution.replicas if self.settings.uncertainty else []
         return [Result(own, self.plane) for own in each]

@@ -34,7 +34,9 @@ class Revolution:
         low, high = np.maximum(corners.min(0), [-np.inf, 0]), corners.max(0)
         most = Settings(resolution=resolution).resolution or RESOLUTION
         shape = [max(2, round((most - 1) * side / max(high - low)) + 1) for side in high - low]
-        grid = np.stack(np.meshgrid(*map(np.linspace, low, high, shape)), -1).reshape(-1, 2)
+        grid = np.stack(np.meshgrid(*map(np.linspace, low, high, shape, strict=True)), -1).reshape(
+            -1, 2
+        )
         # Cells that turn from the axis towards the radius sweep to positive volumes.
         half = self._mesh(origin + grid @ frame, quads(shape))
         return self._swept(without_solids(self.run.on(half, time), cropped=True))

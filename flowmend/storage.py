@@ -179,7 +179,7 @@ def _link(path: Path, target: Path) -> None:
     """The same file, not a copy, so that a log that is open goes on growing."""
     try:
         os.link(path, target, follow_symlinks=False)
-    except (OSError, NotImplementedError):  # a disk without hard links
+    except OSError, NotImplementedError:  # a disk without hard links
         shutil.copy2(path, target, follow_symlinks=False)
 
 

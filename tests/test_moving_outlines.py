@@ -74,7 +74,10 @@ def test_walls_at_rest_keep_two_columns_beside_one_that_moves():
     parts = [repeated, MOVING, untimed]
     body = np.repeat([7, 2, 5], list(map(len, parts)))
     found = outlines(columns(np.concatenate(parts)) | {"body": body})
-    assert all(map(np.array_equal, found, [BODY + 3, MOVING, BODY - 3])) and len(found) == 3
+    assert (
+        all(map(np.array_equal, found, [BODY + 3, MOVING, BODY - 3], strict=True))
+        and len(found) == 3
+    )
     assert np.array_equal(outlines(MOVING[: len(BODY)]), [BODY])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,7 +19,6 @@ from flowmend.backend.shapes import Inputs
 
 Weights = list[Any]  # one matrix per layer; its last row is the bias
 Outputs = dict[str, Jet]
-T = TypeVar("T")
 PER_POLE = 3
 
 
@@ -80,7 +79,7 @@ class Network:
             second = np.vstack([second[: self.widths[0]], blank, second[-kept:]])
         return [first, second, *others]
 
-    def apply(self, weights: Weights, points: Inputs, use: Callable[[Outputs], T]) -> T:
+    def apply[T](self, weights: Weights, points: Inputs, use: Callable[[Outputs], T]) -> T:
         """Call `use` on the outputs at `points`, carrying only the derivatives that it reads."""
         wanted: set[str] = set()
 

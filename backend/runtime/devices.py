@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,6 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from flowmend.errors import SetupError
-
-T = TypeVar("T")
 
 
 def choose_devices(wanted: str) -> list[Any]:
@@ -47,7 +45,7 @@ def working_on(device: Any) -> Iterator[None]:
         ) from error
 
 
-def side_by_side(work: Callable[..., T], *arguments: Sequence[Any], device: Any) -> list[T]:
+def side_by_side[T](work: Callable[..., T], *arguments: Sequence[Any], device: Any) -> list[T]:
     """`map`, with a thread per core: the matrices are too small for XLA to share out well."""
 
     def finished(*own: Any) -> T:
@@ -60,7 +58,7 @@ def side_by_side(work: Callable[..., T], *arguments: Sequence[Any], device: Any)
         return list(threads.map(finished, *arguments))
 
 
-def for_each_network(
+def for_each_network[T](
     work: Callable[..., T], shared: Any, *own: Sequence[Any], devices: Sequence[Any]
 ) -> list[T]:
     """`work(shared, ...)` on each network's own arguments: in threads on a CPU, else as one."""
@@ -76,12 +74,12 @@ def for_each_network(
 
 
 @partial(jax.jit, static_argnums=0)
-def _alone(work: Callable[..., T], *arguments: Any) -> T:
+def _alone[T](work: Callable[..., T], *arguments: Any) -> T:
     return work(*arguments)
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _together(work: Callable[..., T], mesh: Mesh, shared: Any, *own: Sequence[Any]) -> list[T]:
+def _together[T](work: Callable[..., T], mesh: Mesh, shared: Any, *own: Sequence[Any]) -> list[T]:
     stacked = [jax.tree.map(lambda *parts: jnp.stack(parts), *each) for each in own]
     split = PartitionSpec("networks")
     results = jax.shard_map(
