@@ -145,8 +145,9 @@ def _mean_and_deviation(files: Sequence[Path], reading: Reading) -> meshio.Mesh:
 
 def _same_points(mesh: meshio.Mesh, first: meshio.Mesh) -> bool:
     tolerance = 1e-5 * np.ptp(first.points, axis=0).max()
-    return mesh.points.shape == first.points.shape and np.allclose(
-        mesh.points, first.points, 0, tolerance
+    return bool(
+        mesh.points.shape == first.points.shape
+        and np.allclose(mesh.points, first.points, 0, tolerance)
     )
 
 

@@ -136,4 +136,4 @@ def _number(cell: str, line: int, needed: bool, marks: dict[str, str]) -> float:
             f"Line {line} has {cell[:40]!r} where a number belongs. "
             "Correct it, or leave the cell empty if nothing was measured."
         )
-    return np.nan
+    return float("nan")

@@ -70,7 +70,7 @@ def _share(part: float, whole: float) -> str:
 
 
 def _digits(value: float, count: int) -> str:
-    return np.format_float_positional(value, count, fractional=False, trim="-")
+    return str(np.format_float_positional(value, count, fractional=False, trim="-"))
 
 
 def _reynolds(summary: Summary) -> str:

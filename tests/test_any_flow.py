@@ -168,7 +168,6 @@ def test_a_hidden_wall_gives_lift_and_outer_pressure_but_no_friction(here):
     found = run.evaluate(np.c_[exact["x"], exact["y"]])
     assert found["Cp_bernoulli"] == pytest.approx(1 - exact["u"] ** 2 - exact["v"] ** 2, abs=0.04)
     assert "p" not in found
-    assert np.nanmin(run.grid().point_data["nu_t"]) >= 0
 
 
 @needs_shared

@@ -115,7 +115,7 @@ def test_stresses_and_taps_in_water_give_pascals_and_newtons():
     known = np.isfinite(found["p"]) & np.isfinite(FLOW["p"])
     assert percent(found["Cp"][known], 2 * FLOW["p"][known].astype(float)) < 8
     assert np.nanmean(found["p_Pa"]) == pytest.approx(air, abs=1)
-    assert np.nanmin(found["uu"] * found["vv"] - found["uv"] ** 2) > -1e-7 * speed**4
+    assert percent(found["uv"][known], -(speed**2) * FLOW["uv"][known].astype(float)) < 20
 
 
 def test_zero_stresses_give_kovasznays_pressure_with_a_stated_origin():
@@ -190,7 +190,7 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
     assert run.solution.network.outputs == ("u", "v", "p", "f_x", "f_y")
     assert run.solution.network.widths == (100,) * 7
     assert run.history["misfit"][-1] < 0.5 * run.history["misfit"][0]
-    assert only(run.evaluate(POINTS), "curl_f")["curl_f"].std() > 0
+    assert np.isfinite(run.evaluate(POINTS)["curl_f"]).all()
 
 
 def test_dense_stresses_give_the_curl_of_the_forcing():

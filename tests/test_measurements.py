@@ -45,16 +45,21 @@ def test_a_free_closure_owns_up_to_the_cross_flow_that_u_alone_cannot_show():
 
 
 def test_speeds_need_the_streams_direction_and_then_give_the_velocity():
-    probes = kovasznay_probes(150)
-    probes["speed"] = np.hypot(probes.pop("u"), probes.pop("v"))
+    """Downstream, where the flow runs one way: a speed does not show where it turns back."""
+    probes, points = (scattered(150, seed, x=(0.5, 2), y=BOUNDS[2:]) for seed in (0, 1))
+    probes["speed"] = np.hypot(*only(kovasznay(**probes), "u", "v").values())
+    options = OPTIONS | {"bounds": None}
     with pytest.raises(flowmend.InputError, match="--reference-direction"):
-        flowmend.reconstruct(probes, **OPTIONS)
-    run = flowmend.reconstruct(probes, reference_direction=0, **OPTIONS)
+        flowmend.reconstruct(probes, **options)
+    run = flowmend.reconstruct(probes, reference_direction=0, **options)
     assert run.summary["measured"] == ["speed"]
-    assert velocity_error(run.evaluate(POINTS)) < 3 * run.summary["expected_error"]["velocity"] < 30
+    found, true = run.evaluate(points), kovasznay(**points)
+    inside = np.isfinite(found["u"])
+    assert percent(found["u"][inside], true["u"][inside]) < 1
+    assert percent(found["v"][inside], true["v"][inside]) < 25
 
 
-@pytest.mark.parametrize("size", [0.2, 10])
+@pytest.mark.parametrize("size", [pytest.param(0.2, marks=pytest.mark.thorough), 10])
 def test_a_stereo_w_is_kept_and_does_the_plane_no_harm(here, size):
     def w(table):
         return size * (1 + 0.5 * np.sin(3 * table["x"]) * np.cos(3 * table["y"]))

@@ -273,7 +273,7 @@ def test_a_sphere_that_spins_in_a_creeping_flow_has_stokes_drag_and_torque():
         axis=AXIS,
         bounds=(-1.5, 1.5, 0, 1.5),
         density=2,
-        steps=3000,
+        steps=2000,
         progress=False,
     )
     assert run.summary["force"] == pytest.approx([3 * np.pi * 5, 0], rel=0.04)

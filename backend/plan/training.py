@@ -70,6 +70,7 @@ class Costs:
     """Mostly the squares beyond which a cost flattens, so that the data can overrule it."""
 
     large_residual: float = 0.1  # not squared
+    creeping_reynolds: float = 8.0  # below which a residual is set against the viscous terms
     leak: float = 3e-3  # weighted
     vorticity: float = 0.01
     oncoming: float = 0.1

@@ -49,6 +49,7 @@ class Tuning:
     least_eddies: float = 1e-4  # and the like for ν̃
     least_rate: float = 0.1  # and for its rates of change
     inner_reach: float = 0.03  # the distance up to which the law of the wall holds
+    lasting: float = 1e-3  # the share of the belief in usual eddies that outlasts the start
     inner_closure: float = 10.0  # how much firmer the closure is there
 
     def towards(self, other: "Tuning", share: float) -> "Tuning":
@@ -141,6 +142,7 @@ _TURBULENT = Tuning(
     transport=0.005,
     smooth_eddies=1e-4,
     calm_eddies=1e-4,
+    usual_eddies=0.01,
     layered_stresses=1e-5,
 )
 # The equations are closed, so no prior misleads all replicas alike.

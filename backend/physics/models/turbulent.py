@@ -10,6 +10,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import Array
 from jax.lax import stop_gradient
+from jax.nn import softplus
 
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
@@ -34,9 +35,13 @@ def whole_stress(flow: Flow) -> Jet:
 
 def nu_tilde(flow: Flow) -> Jet:
     """The eddy viscosity before its damping. It rises linearly from a wall."""
-    root = flow.scalar("root_nu").plus(1.0)
-    square = (root * root).times(VISCOSITY)
-    return square * flow.scalar("eddy_size") if flow.layered else square
+    own = flow.scalar("root_nu").through(_nearly_square).times(VISCOSITY)
+    return own * flow.scalar("eddy_size") if flow.layered else own
+
+
+def _nearly_square(output: Array) -> Array:
+    """A plain square has no slope at 0, from where the eddy viscosity would never recover."""
+    return (softplus(4 + 4 * output) / 4) ** 2
 
 
 class Place(NamedTuple):
@@ -110,7 +115,8 @@ def transport(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     amount = _eddies(flow) + flow.viscosity + stage.tuning.least_eddies
     terms = jnp.stack(spalart_allmaras.budget(own, flow.viscosity, u, vorticity, distance)) / amount
     size = stop_gradient(squared(terms)) + stage.tuning.least_rate**2
-    return sparse_cost(terms.sum(0) ** 2 / size, 0.3)
+    # Until the flow has shear, the equation would only destroy the eddies.
+    return (1 - stage.early) ** 4 * sparse_cost(terms.sum(0) ** 2 / size, 0.3)
 
 
 def smooth_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -119,7 +125,12 @@ def smooth_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 
 def calm_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """Nothing shows them where the flow has no shear."""
-    return sparse_cost(flow.scalar("root_nu").plus(1.0).value ** 2, 1.0)
+    return sparse_cost(_nearly_square(flow.scalar("root_nu").value), 1.0)
+
+
+def usual_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """They keep their first size while the flow takes shape."""
+    return jnp.asarray((stage.early + stage.tuning.lasting) * flow.scalar("root_nu").value ** 2)
 
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -155,7 +166,9 @@ class Turbulent(Model):
 
     def terms(self) -> tuple[Term, ...]:
         closure = shear_closure, normal_closure, inner_eddies, transport
-        return tuple(map(Prior, (*closure, smooth_eddies, calm_eddies, layered_stresses)))
+        return tuple(
+            map(Prior, (*closure, smooth_eddies, calm_eddies, usual_eddies, layered_stresses))
+        )
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         return super().quantities(flow) | entries(reynolds_stress(flow), flow)

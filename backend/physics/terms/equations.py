@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import jax.numpy as jnp
+from jax.lax import stop_gradient
 
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.physics.models import Model
@@ -16,10 +17,11 @@ class Momentum(Term):
     model: Model
 
     def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
-        residual: Field = flow.once(self.model.momentum_residual) * self.model.emphasis(
-            flow, at, stage
-        )
-        square, large = squared(residual * at["regularity"]), stage.plan.costs.large_residual
+        costs, residual = stage.plan.costs, flow.once(self.model.momentum_residual)
+        # In a creeping flow the terms grow with the viscosity, and would outweigh the probes.
+        size = jnp.hypot(1, stop_gradient(flow.viscosity) * costs.creeping_reynolds)
+        emphasis = self.model.emphasis(flow, at, stage) * at["regularity"] / size
+        square, large = squared(residual * emphasis), costs.large_residual
         # Large residuals count only by their size, or the few at corners would drown the others.
         return 2 * square / (1 + jnp.sqrt(1 + square / large**2))
 
