@@ -29,6 +29,7 @@ def headlines(summary: Summary) -> dict[str, str]:
         "check": _check(summary["check"]),
         "extrapolated": f"{summary['check']['extrapolated']:.0%} of the area",
         "divergence": _divergence(summary["divergence"]),
+        "wall layer": "; ".join(_layer(wall) for wall in summary["walls"] if wall.get("u_tau")),
     }
     for name in dict.fromkeys(("viscosity", *summary["settings"]["identify"])):
         lines[name] = _figure(summary, name, (name,)) or "not determined by these data"
@@ -85,6 +86,11 @@ def _measured(summary: Summary) -> str:
     """Said only if it is less than usual, since a column may have gone unrecognised."""
     names = summary["measured"]
     return "" if len({*names} & {*"uvw"}) > 1 else f"{' and '.join(names)} alone"
+
+
+def _layer(wall: Summary) -> str:
+    source = "the probes" if wall["layer_resolved"] else "the law of the wall"
+    return f"u_tau {wall['u_tau']:.2g} from {source}, probed from y+ {_digits(wall['y_plus'], 2)}"
 
 
 def _probes(counts: dict[str, int]) -> str:

@@ -73,7 +73,7 @@ def prepare(
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:
     closed = "t" in probes or sum(name in probes for name in ("uv", "uw", "vw")) > 0
-    return settings.model in ("harmonic", "steady") or (
+    return settings.model in ("harmonic", "steady", "turbulent") or (
         closed and settings.model not in ("forcing", "eddy")
     )
 

@@ -104,6 +104,10 @@ def _along_walls(solution: Solution, times: np.ndarray | None) -> Table:
             "s": np.pad(steps.cumsum(1), ((0, 0), (1, 0))),
         }
         columns |= {"friction": surface.friction, "p": surface.pressure}
+        if solution.problem.model.layered:
+            columns["u_tau"] = np.sqrt(abs(surface.friction))
+            height = surface.layer.height if surface.layer else np.nan
+            columns["y_plus"] = height * columns["u_tau"] / solution.viscosity
         if surface.swirl_friction is not None:
             columns["swirl_friction"] = surface.swirl_friction
         parts.append({name: np.broadcast_to(c, shape).ravel() for name, c in columns.items()})

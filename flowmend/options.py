@@ -37,9 +37,9 @@ class Options(ReadingOptions, total=False):
     in the data's own units, or 1/Re if they are dimensionless."""
     model: str | None
     """The equations. With auto, the strongest that the data support: unsteady if they have times;
-    else steady or harmonic if those hold; else stresses if they have uu, uv and vv, forcing if they
-    are laminar and eddy if turbulent. Choices: auto, steady, forcing, eddy, turbulent, stresses,
-    harmonic, unsteady. Default: auto."""
+    else steady or harmonic if those hold; else turbulent at a high Reynolds number; else stresses
+    if they have uu, uv and vv, and otherwise forcing or eddy. Choices: auto, steady, forcing, eddy,
+    turbulent, stresses, harmonic, unsteady. Default: auto."""
     closure: str | None
     """What guides the turbulent model's eddy viscosity: the transport equation of Spalart and
     Allmaras, or nothing but smoothness and the law of the wall. Choices: spalart-allmaras, free.

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.geometry.wall import leftward
+from flowmend.backend.physics import wall_law
 from flowmend.backend.problem.scales import dimensions
+from flowmend.backend.tables import coordinates, velocities
 from flowmend.converters.meshes import Table, table_of
 from flowmend.headlines import Summary, headlines, verdict_in_words
 from flowmend.result import Result
@@ -21,6 +25,7 @@ HELD_OUT = {"label": "held out", "s": 22, "c": "none", "edgecolors": "tab:blue",
 TITLES = {
     "p": "pressure over density",
     "p_bernoulli": "Bernoulli's p outside wakes and layers",
+    "uv": "Reynolds shear stress over density",
     "u_std": "deviation of u",
 }
 
@@ -89,6 +94,8 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
             axes.plot(surface.wall.arc, surface.friction.mean(0))
         title = labelled("mean wall friction over density", "p")
         axes.set(title=title, xlabel=f"distance along the wall [{length}]")
+    if layered := [own for own in resolved if own.layer]:
+        _draw_profile(panels.pop(), run, layered[0])
     for name in _worth_showing(run, grid)[: len(panels)]:
         draw_field(
             axes := panels.pop(0), run, grid, grid[name], labelled(TITLES.get(name, name), name)
@@ -115,9 +122,36 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
 
 def _worth_showing(run: Result, grid: Table) -> list[str]:
     wanted = ["u", "v", "u_std", "p", "w", "vorticity", "p_bernoulli", "residual"]
+    if run.solution.problem.model.layered:
+        wanted = ["u", "p", "uv", *wanted[1:3], *wanted[4:]]
     if run.solution.problem.domain.is_duct or "p" in grid:
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
+
+
+def _draw_profile(axes: Any, run: Result, surface: Surface) -> None:
+    """In wall units, at the first place where the friction is typical of the attached layer."""
+    solution, wall, friction = run.solution, surface.wall, surface.friction[0]
+    problem, nu = solution.problem, solution.viscosity
+    middle = slice(len(friction) // 10, -len(friction) // 10)
+    i = middle.start + np.argmax(abs(friction[middle]) >= np.quantile(abs(friction[middle]), 0.6))
+    (place,), (normal,) = wall.at(wall.arc[i : i + 1])
+    u_tau, along = np.sqrt(abs(friction[i])), -leftward(normal) * np.sign(friction[i])
+    y = np.geomspace(nu / u_tau, problem.scales.length, 200)
+    points = place + y[:, None] * normal
+    speed = velocities(solution.fields(points), "xy") @ along
+    wet = solution.contains(points)
+    axes.semilogx(y[wet] * u_tau / nu, speed[wet] / u_tau, label="reconstruction")
+    law = wall_law.velocity(np.full(len(y), u_tau**2), y, 0 * y, nu)
+    axes.semilogx(y * u_tau / nu, law / u_tau, "k--", linewidth=0.8, label="law of the wall")
+    offsets = coordinates(problem.probes, "xy") - place
+    heights = offsets @ normal
+    near = (abs(offsets @ along) < problem.spacing) & (heights > 0) & (heights < y[-1])
+    measured = velocities(problem.probes, "xy")[near] @ along
+    axes.scatter(heights[near] * u_tau / nu, measured / u_tau, 9, "black", label="probes nearby")
+    axes.set(xlabel="y⁺", ylabel="u⁺")
+    axes.set_title(f"profile at ({place[0]:.3g}, {place[1]:.3g})", y=1)
+    axes.legend(loc="upper left")
 
 
 def _draw_agreement(axes: Any, run: Result, unit: str) -> None:

@@ -58,8 +58,8 @@ class Settings(_Checked):
     model: str = _setting(
         "auto",
         "The equations. With auto, the strongest that the data support: unsteady if they have "
-        "times; else steady or harmonic if those hold; else stresses if they have uu, uv and vv, "
-        "forcing if they are laminar and eddy if turbulent.",
+        "times; else steady or harmonic if those hold; else turbulent at a high Reynolds number; "
+        "else stresses if they have uu, uv and vv, and otherwise forcing or eddy.",
         kind=str,
         choices=(
             "auto",

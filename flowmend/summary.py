@@ -89,7 +89,7 @@ def _model_reason(run: Result) -> str:
         return found
     laminar = run.solution.problem.plan.regimes.turbulent_reynolds[0]
     if run.solution.problem.leaky:
-        return "the data have uu, uv and vv, but the plane's equations hold only roughly"
+        return "the probes leak out of the plane, so its equations are held loosely"
     if run.settings.model != "auto":
         return "as asked" if name == run.settings.model else "no shedding was found"
     given = {
@@ -97,6 +97,7 @@ def _model_reason(run: Result) -> str:
         "stresses": "the data have uu, uv and vv",
         "forcing": f"mean velocity alone, at a Reynolds number of up to {laminar:.0f}",
         "eddy": f"mean velocity alone, at a Reynolds number of over {laminar:.0f}",
+        "turbulent": "a mean flow, at a Reynolds number of developed turbulence",
     }.get(name, "it was being tried")
     return "; ".join(filter(None, (given, found)))
 
@@ -206,6 +207,11 @@ def _wall(run: Result, surface: Surface) -> dict[str, Any]:
     description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
     description |= {"layer_resolved": surface.resolved, "slip": wall.slip, "speed": abs(wall.speed)}
     description |= {"moving": wall.motion is not None, "spin": wall.spin}
+    if surface.layer:
+        u_tau = float(np.median(np.sqrt(abs(surface.friction))))
+        y_plus = surface.layer.height * u_tau / run.solution.viscosity
+        description |= {"u_tau": u_tau, "y_plus": y_plus}
+        description["layer_resolved"] = y_plus <= run.solution.problem.plan.regimes.sublayer
     centre = run.loads.centre
     if centre is None and not (wall.motion or surface.domain.axis):
         centre = wall.centroid

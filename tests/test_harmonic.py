@@ -179,7 +179,7 @@ def test_a_flow_that_cannot_meet_the_equations_names_another_model():
 def test_the_turbulent_step_is_refused(here):
     case = SHARED / "cases/curved_step_les"
     field = read_csv(case / "field.csv.gz")
-    with pytest.raises(flowmend.UnsoundError, match="Use the eddy model"):
+    with pytest.raises(flowmend.UnsoundError, match="Use the turbulent model"):
         flowmend.reconstruct(
             {name: field[name] for name in "xyuv"},
             "run",

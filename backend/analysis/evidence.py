@@ -103,8 +103,9 @@ class Evidence:
         on = domain.on_walls(fractions, times)
         points = on.points if times is None else np.c_[on.points, times]
         moving, grips = problem.kinematics.moving, problem.grips[on.wall] * on.wet
+        free = ~np.array([problem.holds(wall) for wall in domain.walls])[on.wall]
         slip = velocities(self.solution.fields(points), moving) - on.velocity[:, : len(moving)]
-        slip *= (regularity(problem, points) * on.wet)[:, None]
+        slip *= (regularity(problem, points) * on.wet * free)[:, None]
         # The facets of a moving wall's polygon push fluid to and fro, so only slip along it counts.
         through = (slip[:, : len(problem.space)] * on.normals).sum(1)
         along = np.maximum((slip**2).sum(1) - through**2, 0)

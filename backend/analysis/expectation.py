@@ -126,9 +126,17 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
         plan.pressure_from_residual * evidence.residual * scales.length,  # it may be a gradient
         plan.pressure_from_velocity * evidence.probes.variation * velocity.expected,  # Bernoulli
         plan.pressure_from_stresses * _from_probes(evidence, evidence.probes.of_stresses),
+        plan.pressure_from_closure * _modelled_stress(evidence),
         _from_acceleration(evidence),
         evidence.tap_misfit * (len(problem.taps["p"]) < plan.freedoms),
     )
+
+
+def _modelled_stress(evidence: Evidence) -> float:
+    """The size of the stresses that the pressure rests on, if no probe has measured them."""
+    problem = evidence.problem
+    names = [n for n in ("uu", "uv", "vv") if problem.model.layered and n not in problem.measured]
+    return float(np.linalg.norm([rms(evidence.replicas[name]) for name in names]))
 
 
 def _from_acceleration(evidence: Evidence) -> float:
@@ -151,7 +159,16 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
     plan = problem.plan.expectation
     widening, found = problem.tuning.least_widening, {}
     friction = _along_walls(evidence, "friction")
-    if friction.any():
+    if friction.any() and any(own.layer for own in evidence.surfaces[0]):
+        doubts = [own.layer.doubt for own in evidence.surfaces[0] if own.layer]
+        found["friction"] = _error(
+            friction,
+            plan.layer_widening,
+            plan.usual_layer_friction * scales.speed**2,
+            rms(np.concatenate(doubts)),
+            2 * errors["velocity"].share * rms(friction.mean(0)),  # it goes with the speed's square
+        )
+    elif friction.any():
         size = rms(friction.mean(0))
         shares = (
             plan.friction_at_corners * _share_at_corners(evidence),
@@ -232,7 +249,8 @@ def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[st
             for own in evidence.surfaces
         ]
     )
-    if np.isfinite(each).all():
+    rough = "friction" in errors and errors["friction"].share > problem.plan.verdict.most_error
+    if np.isfinite(each).all() and not (rough and problem.model.layered):
         shares = dict.fromkeys(("friction", "wall_p"), plan.force_from_walls)
         shares["p"] = plan.force_from_pressure
         parts = (

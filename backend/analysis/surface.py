@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from jax import Array
 
+from flowmend.backend.analysis.wall_layer import Layer, layer_on, tangents
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.wall import Wall, leftward
@@ -27,6 +28,7 @@ class Surface:
     resolved: bool = True  # whether the reconstruction has the wall layer
     suction: np.ndarray | None = None  # the viscous pull off a wall that stretches
     swirl_friction: np.ndarray | None = None  # along z
+    layer: Layer | None = None  # if it is turbulent, and the network follows it
 
     def loads(self, centre: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """Forces, and the anticlockwise moment about `centre` or the centroid, over density.
@@ -84,6 +86,8 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     resolution = problem.resolution(wall)
     resolved = resolution > 0
     wall = wall.refined(problem.plan.loads.spacing * problem.scales.length)
+    if problem.holds(wall):
+        return _under_layer(solution, wall)
     outlines, shape = wall.over(times), (-1, len(wall.points))
     points = outlines[0]
     if times is not None:
@@ -112,14 +116,25 @@ def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surfac
     return Surface(problem.domain, wall, outlines, pressure=pressure, resolved=resolved, **pulls)
 
 
+def _under_layer(solution: Solution, wall: Wall) -> Surface:
+    layer = layer_on(solution, wall)
+    known = np.full((1, 1), np.nan if solution.assessment.withholds("friction") else 1.0)
+    return Surface(
+        solution.problem.domain,
+        wall,
+        wall.points[None],
+        known * layer.friction,
+        layer.pressure[None],
+        swirl_friction=None if layer.swirl_friction is None else known * layer.swirl_friction,
+        layer=layer,
+    )
+
+
 def _pulls(solution: Solution, wall: Wall, outlines: np.ndarray, points: np.ndarray) -> Table:
     """From the strain, over the viscosity: a wall that turns has vorticity even without shear."""
     found = solution.derived(points, _Strain(solution.problem.model))
     strain = {name[-2:]: 2 * own.reshape(-1, len(wall.points)) for name, own in found.items()}
-    tangents = np.gradient(outlines, wall.arc, axis=1)
-    if wall.closed:
-        tangents[:, 0] = tangents[:, -1] = tangents[:, 0] + tangents[:, -1]
-    x, y = np.moveaxis(tangents / np.linalg.norm(tangents, axis=2, keepdims=True), 2, 0)
+    x, y = np.moveaxis(tangents(outlines, wall), 2, 0)
     pulls = {}
     if wall.speed or wall.motion:
         pulls["friction"] = (strain["yy"] - strain["xx"]) * x * y + strain["xy"] * (x**2 - y**2)

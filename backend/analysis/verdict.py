@@ -20,7 +20,7 @@ def assess(solution: Solution, failure: str | None = None) -> Assessment:
     if contradictions := [reason for test in tests for reason in test(evidence)]:
         reasons += contradictions if reasons else [*contradictions, _likely_cause(solution)]
     reasons = reasons or [*_too_poor(solution, errors)]
-    left_out = {} if reasons else _undetermined(errors, solution.problem.plan.verdict.most_error)
+    left_out = {} if reasons else _undetermined(errors, solution.problem)
     expected = {
         name: error.percent
         for name, error in errors.items()
@@ -147,12 +147,15 @@ def _too_poor(solution: Solution, errors: dict[str, Error]) -> Iterator[str]:
         )
 
 
-def _undetermined(errors: dict[str, Error], most: float) -> dict[str, str]:
+def _undetermined(errors: dict[str, Error], problem: Problem) -> dict[str, str]:
+    most = problem.plan.verdict.most_error
     found = {
         KINDS.get(name, name): f"these data leave it {error.share:.0%} uncertain"
         for name, error in errors.items()
         if error.share > most and name != "w"
     }
-    if found.keys() - {"p"} and "lift" in errors or found and "force" in errors:
+    # Round a turbulent layer, control volumes give the force without the friction.
+    needed = found.keys() - {"friction"} if problem.model.layered else found.keys()
+    if needed - {"p"} and "lift" in errors or needed and "force" in errors:
         found.setdefault("force", "it rests on a pressure or friction that is undetermined")
     return found

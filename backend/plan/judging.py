@@ -62,17 +62,21 @@ class Expectation:
     usual_pressure: float = 0.05
     usual_friction: float = 0.1  # of ν U / L
 
+    usual_layer_friction: float = 1e-3  # on a turbulent wall
+
     # Of the replicas' widening for the velocity
     pressure_widening: float = 0.6
     friction_widening: float = 0.8
     wall_pressure_widening: float = 0.2
     force_widening: float = 0.2
     contour_widening: float = 0.4
-    stereo_widening: float = 2.0  # not a share, but the widening itself
+    layer_widening: float = 1.5  # of turbulent friction; not a share, but the widening itself
+    stereo_widening: float = 2.0  # likewise
 
     pressure_from_residual: float = 0.3
     pressure_from_velocity: float = 0.4
     pressure_from_stresses: float = 0.7
+    pressure_from_closure: float = 0.2  # of the stresses that a closure gives
     hidden_pressure: float = 0.12  # of a turbulent wall's pressure, from velocity alone
     unmeasured: float = 0.02  # a flow in a direction that no probe sees
     unmeasured_if_closed: float = 0.2

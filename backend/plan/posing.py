@@ -54,6 +54,7 @@ class Regimes:
 
     dense_spacings: tuple[float, float] = (0.08, 0.18)
     turbulent_reynolds: tuple[float, float] = (1000.0, 5000.0)
+    developed: float = 0.5  # how far along that the turbulent model takes over
     laminar_models: tuple[str, ...] = ("steady",)  # if they hold, so does no slip
     sublayer: float = 5.0  # wall units
     friction_law: tuple[float, float] = (0.013, -1 / 7)  # Cf/2 as a factor and a power of Re
@@ -69,6 +70,12 @@ class Layers:
     most: int = 4  # separate walls; each costs the network three inputs
     touching: float = 0.01
     sampled: float = 0.5  # the greatest distance of the points drawn near them
+    # The law of the wall
+    lowest_probes: float = 0.03  # the share of them that is nearer to a wall than it is probed
+    matching: float = 0.5  # of that distance, where the law meets the flow
+    logarithmic: float = 30.0  # wall units, below which its errors fade
+    law_error: float = 0.04  # without a pressure gradient,
+    gradient_error: float = 0.12  # and as a share of that gradient times the distance
     # The fit of the distance
     samples: int = 1200
     wall_error: float = 0.3  # inner lengths

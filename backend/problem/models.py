@@ -3,6 +3,8 @@
 import numpy as np
 
 from flowmend.backend.physics.models import MODELS, Model
+from flowmend.backend.problem.layers import wall_groups
+from flowmend.backend.problem.problem import Problem
 from flowmend.backend.tables import Table
 from flowmend.errors import InputError
 from flowmend.settings import Settings
@@ -47,8 +49,8 @@ def model_for(probes: Table, settings: Settings) -> Model:
         raise InputError(
             f"A frequency is given, but the {name} model has none. Use the harmonic model."
         )
-    if model.periodic and settings.recipe != "flowmend":
-        raise InputError("The papers' recipes have no harmonic model. Use the flowmend recipe.")
+    if (model.periodic or model.layered) and settings.recipe != "flowmend":
+        raise InputError(f"The papers' recipes have no {name} model. Use the flowmend recipe.")
     if settings.axis and (model.periodic or settings.recipe != "flowmend"):
         raise InputError(
             "The harmonic model and the papers' recipes are for plane flows. With an axis, leave "
@@ -57,3 +59,21 @@ def model_for(probes: Table, settings: Settings) -> Model:
     if settings.time_range and not model.unsteady:
         raise InputError("A time range is given, but the data have no times. Leave it out.")
     return model
+
+
+def for_turbulence(problem: Problem) -> Model:
+    """The problem's model or, if none was named, the one that its Reynolds number calls for."""
+    settings, model, plan = problem.settings, problem.model, problem.plan
+    free = settings.model == "auto" and problem.regime.turbulent and not model.unsteady
+    if not (free or model.layered):
+        return model
+    walls = len(wall_groups(problem))
+    if model.layered and walls > plan.layers.most:
+        raise InputError(
+            f"The turbulent model follows the layers on up to {plan.layers.most} separate walls, "
+            f"and there are {walls}. Choose smaller bounds, or the eddy model."
+        )
+    developed = problem.regime.turbulent >= plan.regimes.developed
+    if developed and walls <= plan.layers.most and settings.recipe == "flowmend":
+        return MODELS["turbulent"]
+    return MODELS["eddy"] if model.name == "forcing" else model

@@ -12,10 +12,10 @@ from flowmend.backend.geometry.boxes import describe
 from flowmend.backend.geometry.cutting import Outline
 from flowmend.backend.geometry.regions import on_both_sides, region_of
 from flowmend.backend.geometry.tracking import frames_of
-from flowmend.backend.physics.measurements import MEASUREMENTS
-from flowmend.backend.physics.models import MODELS, Model
+from flowmend.backend.physics.measurements import MEASUREMENTS, STRESSES
+from flowmend.backend.physics.models import Model
 from flowmend.backend.plan import Plan
-from flowmend.backend.problem.models import model_for
+from flowmend.backend.problem.models import for_turbulence, model_for
 from flowmend.backend.problem.probes import (
     bounds_of,
     in_range,
@@ -94,29 +94,31 @@ def pose(
             "Choose a smaller probe spacing or a larger probe count."
         )
 
-    taps = usable_taps(taps, probes, model, domain, settings, plan)
     velocity = likely_velocities(probes, names, settings)
     sensible = ~absurd(coordinates(probes, SPACE), velocity, plan.scaling)
-    scales = Scales.of(domain, velocity[sensible], taps["p"], plan.scaling)
+    scales = Scales.of(domain, velocity[sensible], plan.scaling)
     if isinstance(kinematics, Round):  # to a half, so that like flows share compiled code
         kinematics = replace(kinematics, middle=round(sum(radii(domain)) / scales.length) / 2)
     windows = windows_of(probes["t"], scales, plan.windows) if model.unsteady else np.empty((1, 0))
     used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
-    return _checked(
-        Problem(
-            settings,
-            model,
-            domain,
-            scales,
-            used,
-            taps,
-            windows,
-            dropped,
-            unused,
-            buried,
-            kinematics=kinematics,
-            plan=plan,
-        )
+    problem = Problem(settings, model, domain, scales, used, {}, windows, dropped, unused, buried)
+    problem = _with_final_model(replace(problem, kinematics=kinematics, plan=plan))
+    taps = usable_taps(taps, probes, problem.model, domain, settings, plan)
+    offset = float(taps["p"].mean()) if len(taps["p"]) else 0.0
+    return _checked(replace(problem, taps=taps, scales=replace(scales, pressure_offset=offset)))
+
+
+def _with_final_model(problem: Problem) -> Problem:
+    """Only the scales tell whether the flow is turbulent, and so whether its stresses serve."""
+    problem = replace(problem, model=for_turbulence(problem))
+    spare = [n for n in problem.probes if n in STRESSES and n not in problem.measured]
+    return replace(
+        problem,
+        probes={name: own for name, own in problem.probes.items() if name not in spare},
+        unused=(
+            *(name for name in spare if np.nan_to_num(problem.probes[name]).any()),
+            *problem.unused,
+        ),
     )
 
 
@@ -166,7 +168,7 @@ def _wanted(
     probes: Table, axes: str, model: Model, kinematics: Kinematics
 ) -> tuple[Table, tuple[str, ...]]:
     """The columns that the model has a use for, and the names of the other measured ones."""
-    served = [own for own in MEASUREMENTS if own.serves(model, kinematics)]
+    served = [own for own in MEASUREMENTS if own.serves(model, kinematics) or own.name in STRESSES]
     errors = (f"{own.name}_err" for own in served if own.of_velocity)
     wanted = (*axes, *(own.name for own in served), *errors, *["p"] * (model.pressure_name == "p"))
     unused = tuple(
@@ -186,8 +188,6 @@ def _checked(problem: Problem) -> Problem:
                 f"The pressure origin {origin} is not in the fluid. Choose a point with "
                 f"{describe(problem.domain.bounds)}, outside the solids."
             )
-    if settings.model == "auto" and model.name == "forcing" and problem.regime.turbulent:
-        return replace(problem, model=MODELS["eddy"])
     if model.periodic and not problem.has_stream:
         raise InputError(
             "The harmonic model looks for a wake, but the probes show no stream that runs one way. "

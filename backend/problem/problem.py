@@ -12,7 +12,7 @@ from flowmend.backend.calculus.kinematics import Kinematics, Plane
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.wall import Wall
-from flowmend.backend.physics.measurements import MEASUREMENTS, Measurement
+from flowmend.backend.physics.measurements import MEASUREMENTS, STRESSES, Measurement
 from flowmend.backend.physics.models import Model
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan import Plan
@@ -123,7 +123,7 @@ class Problem:
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
             moving=domain.moves,
-            stresses=any(not own.of_velocity and not own.outputs for own in self.measurements),
+            stresses=any(name in STRESSES for name in self.measured),
             transport=self.settings.closure == "spalart-allmaras",
         )
 

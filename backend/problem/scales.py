@@ -13,7 +13,7 @@ from flowmend.backend.shapes import Cloud, Mask, Point, Points
 # Powers of speed and of length in each field's unit
 DIMENSIONS = {
     **dict.fromkeys(("u", "v", "w", "speed", "fluctuation"), (1, 0)),
-    **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv", "uw", "vw", "ww"), (2, 0)),
+    **dict.fromkeys(("p", "p_modified", "uu", "uv", "vv", "uw", "vw", "ww", "stress"), (2, 0)),
     **dict.fromkeys(("f_x", "f_y", "f_z", "residual", "inertia"), (2, -1)),
     **dict.fromkeys(("vorticity", "divergence", "frequency", "shear"), (1, -1)),
     **dict.fromkeys(("curl_f", "rate_term", "convection_term", "viscosity_term"), (2, -2)),
@@ -50,10 +50,10 @@ class Scales:
     length: float
     speed: float
     stream: tuple[float, ...]  # the probes' mean velocity, over `speed`
-    pressure_offset: float
+    pressure_offset: float = 0.0  # the mean of the measured pressures
 
     @staticmethod
-    def of(domain: Region, velocity: Cloud, pressure: np.ndarray, plan: Scaling) -> "Scales":
+    def of(domain: Region, velocity: Cloud, plan: Scaling) -> "Scales":
         """The length is that of the flow's features: a body's width, or a part of the window."""
         sides, centre = np.ptp(domain.bounds, axis=1), domain.bounds.mean(1)
         stream, spins = np.nanmean(velocity[:, :2], axis=0), []
@@ -77,7 +77,6 @@ class Scales:
             length=float(share * window),
             speed=float(speed),
             stream=tuple((stream / speed).tolist()),
-            pressure_offset=float(pressure.mean()) if len(pressure) else 0.0,
         )
 
     @property

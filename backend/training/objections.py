@@ -43,8 +43,10 @@ def objection(solution: Solution, limit: float) -> str | None:
 
 
 def failure(problem: Problem, to_periodic: str | None, to_steady: str) -> str:
-    other = "eddy" if problem.regime.turbulent else "forcing"
-    other = "stresses" if {"uu", "uv", "vv"} <= set(problem.measured) else other
+    other = "turbulent" if problem.regime.turbulent else "forcing"
+    other = (
+        "stresses" if other == "forcing" and {"uu", "uv", "vv"} <= {*problem.measured} else other
+    )
     found = (
         f"no periodic flow ({to_periodic}) and no steady one" if to_periodic else "no steady flow"
     )

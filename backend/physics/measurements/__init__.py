@@ -6,11 +6,12 @@ from flowmend.backend.physics.measurements.speed import Speed
 from flowmend.backend.physics.measurements.stereo import Stereo
 from flowmend.backend.physics.measurements.stress import Stress
 
-__all__ = ["MEASUREMENTS", "Measurement"]
+__all__ = ["MEASUREMENTS", "STRESSES", "Measurement"]
 
+STRESSES = ("uu", "uv", "vv", "uw", "vw", "ww")
 MEASUREMENTS: tuple[Measurement, ...] = (
     *map(Component, "uvw"),
     Speed("speed"),
     Stereo("w"),
-    *map(Stress, ("uu", "uv", "vv", "uw", "vw", "ww")),
+    *map(Stress, STRESSES),
 )
