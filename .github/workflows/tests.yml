@@ -20,10 +20,10 @@ jobs:
     env:
       PYTHONUTF8: "1" # for the samples that tests write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
           cache-dependency-path: constraints.txt
       - run: python -m pip install --constraint constraints.txt --editable ".[test]"
