@@ -148,7 +148,7 @@ class _Watch:
             if request.get("command") == "stop":
                 return True
         now = time.monotonic()
-        if now >= self._next_status:
+        if now >= self._next_status or progress.step == progress.steps:
             self._next_status = now + STATUS_INTERVAL * (progress.step > 0)
             # ParaView deletes a folder once it has read it. Until then nobody is looking.
             unread = "folder" in self._shown and self._shown["folder"].exists()
@@ -178,6 +178,8 @@ class _Watch:
         if not progress.step:
             self._first = None
             return f"Compiling for the {progress.device}..."
+        if progress.step == progress.steps:
+            return "Checking the result..."
         step, began = self._first = self._first or (progress.step, time.monotonic())
         attempt = f" ({progress.attempt})" if progress.attempt else ""
         status = f"Training on the {progress.device}{attempt}: {progress.step / progress.steps:.0%}"
