@@ -8,6 +8,7 @@ from paraview.modules.vtkRemotingServerManager import vtkSMProxyIterator, vtkSMP
 from vtkmodules.util.misc import calldata_type
 from vtkmodules.vtkCommonCore import VTK_STRING
 
+from flowmend.errors import InputError
 from flowmend.paraview_plugin import host, views
 from flowmend.paraview_plugin.algorithm import FAILED, UNSOUND
 
@@ -66,8 +67,14 @@ def _source(proxy: Any) -> Any:
 
 @calldata_type(VTK_STRING)  # type: ignore[untyped-decorator]
 def _on_press(proxy: Any, event: str, button: str) -> None:
-    if button == "SideBySide":
+    if button != "SideBySide":
+        return
+    try:
         views.side_by_side(_source(proxy))
+    except InputError as error:
+        host.note_outcome(proxy, str(error))
+    else:
+        host.note_outcome(proxy, None)
 
 
 class _Follower:

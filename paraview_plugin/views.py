@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from flowmend.errors import InputError
+
 SHOWN = ("Field", "Walls", "Probes", "Progress", "Suggestions", "Errors")
 # For the status of each further filter: a corner, and then heights at the left edge.
 CORNERS, TEXT_HEIGHTS = ("Upper Left Corner", "Lower Left Corner"), (0.7, 0.55, 0.4, 0.25)
@@ -122,6 +124,13 @@ def side_by_side(comparison: Any, field: str = "speed", size: tuple[int, int] | 
     from paraview import simple
 
     comparison.UpdatePipeline(simple.GetTimeKeeper().Time)
+    if not (arrays := comparison.PointData.keys()):
+        raise InputError(
+            "There is no comparison to show yet. Choose the Reference, Apply, and let training end."
+        )
+    if f"{field}_reference" not in arrays:
+        known = [own.removesuffix("_reference") for own in arrays if own.endswith("_reference")]
+        raise InputError(f"{field!r} was not compared. Choose one of {', '.join(known)}.")
     layout = simple.CreateLayout("Flowmend comparison")
     layout.SplitHorizontal(0, 1 / 3)
     layout.SplitHorizontal(2, 1 / 2)

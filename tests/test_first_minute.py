@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from paraview_support import facts, pvpython
-from support import circle, write_csv
+from support import DATA, circle, write_csv
 
 GAPPY = "x,y,u,v\n0,0,1,0\n1,0,2,\n0,1,,3\n1,1,4,0\n2,2,5,6\n"
 
@@ -70,6 +70,23 @@ def test_statuses_keep_apart_and_bounds_have_labels(here, screen):
     assert len(set(found["places"])) == 3
     assert found["report"].startswith("Probes: 60.")
     assert found["labels"] == ["X0", "X1", "Y0", "Y1"]
+
+
+def test_side_by_side_says_what_it_lacks_and_leaves_no_empty_layout(here):
+    script = f"""
+        from flowmend.paraview_plugin.scripting import side_by_side
+        errors = FlowmendCompare(Input=FlowmendRun(FileName={str(DATA / "format1/steady/run.flowmend")!r}))
+        errors.SideBySide()
+        tell(layouts=len(GetLayouts()))
+        errors.Reference = table_points()
+        try:
+            side_by_side(errors, "T")
+        except FlowmendError as error:
+            tell(unknown=str(error))
+    """
+    result, found = pvpython(script, succeeds=False), facts()
+    assert "no comparison to show yet" in result.stdout + result.stderr
+    assert found["layouts"] == 0 and "speed" in found["unknown"]
 
 
 def test_the_users_own_start_up_file_still_runs(here):
