@@ -115,6 +115,7 @@ def test_apply_live_field_change_stop_and_reload(here):
     assert reloaded["steps"] == found["steps"]
 
 
+@pytest.mark.thorough
 def test_a_trace_from_the_gui_replays_in_pvpython(here):
     record = """
 from paraview import smtrace

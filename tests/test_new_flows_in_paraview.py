@@ -43,6 +43,7 @@ def test_a_swirling_pipe_flow_is_shown_revolved(here):
     assert flowmend.read("volume.vtu").points == pytest.approx(np.array(found["points"]))
 
 
+@pytest.mark.thorough
 def test_walls_and_solids_follow_the_time(here):
     write_csv("wheel.csv", only(wheel(500), *"xytuv"))
     write_csv("wall.csv", dict(zip("xyt", over_time(ellipse).T, strict=True)))
@@ -75,9 +76,8 @@ def test_walls_and_solids_follow_the_time(here):
     assert percent(np.array(force), displaced) < 5
 
 
-@pytest.mark.parametrize(
-    "name", ["speed", *(pytest.param(name, marks=pytest.mark.thorough) for name in "uw")]
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["speed", "u", "w"])
 def test_one_component_the_speed_alone_and_a_stereo_w(here, name):
     probes = kovasznay_probes(120)
     probes |= {"speed": np.hypot(probes["u"], probes["v"]), "w": 1 + probes["x"] * probes["y"]}

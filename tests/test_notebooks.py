@@ -142,9 +142,13 @@ run.to_xarray()
 
 
 @pytest.mark.filterwarnings("ignore:Proactor event loop")  # ZeroMQ's note on Windows
-def test_the_example_notebook_runs(here):
+def test_the_example_notebook_runs_and_a_campaign_starts_from_it(here):
     notebook = nbformat.read(ROOT / "examples/kovasznay.ipynb", 4)
+    (here / "campaign.toml").write_text('[cases.a]\ndata = "absent.csv"')
+    batch = 'flowmend.batch("campaign.toml", progress=False)[0]["error"]'
+    notebook.cells.append(nbformat.v4.new_code_cell(batch))
     nbclient.NotebookClient(notebook).execute()
+    assert "absent.csv does not exist" in notebook.cells.pop().outputs[-1].data["text/plain"]
     shown = [own.get("data", {}) for cell in notebook.cells for own in cell.get("outputs", ())]
     assert any("<th>verdict</th>" in own.get("text/html", "") for own in shown)
     assert sum("image/png" in own for own in shown) == 2

@@ -19,7 +19,7 @@ def copy_of_the_checkout():
     return Path("source").resolve()
 
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
+@pytest.mark.parametrize("route", ["wheel", pytest.param("git", marks=pytest.mark.thorough)])
 def test_the_demo_and_the_filter_work_once_installed(tmp_path, monkeypatch, route):
     monkeypatch.chdir(tmp_path)
     source = copy_of_the_checkout()

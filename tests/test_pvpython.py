@@ -32,6 +32,7 @@ KOVASZNAY = f"FlowmendReader(FileNames=[{str(DATA / 'kov.fld')!r}], Mesh={str(DA
 
 
 @needs_shared
+@pytest.mark.thorough
 def test_the_example_shows_dns_reconstruction_and_error(here, screen):
     example = (ROOT / "examples/cylinder.py", SHARED / "cases/cylinder/nektar", "picture.png")
     said = run(*FLOWMEND, "pvpython", *example).stdout
@@ -232,6 +233,7 @@ def start_training():
     return process
 
 
+@pytest.mark.thorough
 def test_a_worker_that_is_killed_midway_is_reported_and_replaced(here):
     with start_training() as process:
         os.kill(workers()[0], signal.SIGKILL)
@@ -248,6 +250,7 @@ def test_killing_paraview_leaves_no_process_and_no_files(here):
     assert not list(Path("scratch").glob("flowmend-*"))
 
 
+@pytest.mark.thorough
 def test_two_jobs_of_two_filters_do_not_disturb_each_other(here):
     script = write_script("""
         flows = [FlowmendReconstruct(Input=table_points(), Viscosity=nu, Steps=1000, Resolution=9) for nu in (0.5, 0.25)]
