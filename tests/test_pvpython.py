@@ -263,6 +263,7 @@ def test_two_jobs_of_two_filters_do_not_disturb_each_other(here):
     assert facts() == {"a": ["0.5", "0.25"], "b": ["0.5", "0.25"]}
 
 
+@pytest.mark.thorough
 def test_pvbatch_on_two_ranks_trains_once_on_all_probes(here):
     script = write_script("""
         plane = Wavelet(WholeExtent=[0, 9, 0, 9, 0, 0])
