@@ -41,7 +41,7 @@ def reconstruct(
     An unsound run is saved too, but raised in an `UnsoundError` instead of being returned.
     """
     job = Job.of(data, output, mesh=mesh, wall=wall, pressure=pressure, start=start, **options)
-    title = f"{job.problem.model.name} model, {len(job.problem.probes['x'])} probes"
+    title = f"{len(job.problem.probes['x'])} probes"
     with _progress_bar(title, progress) as report:
         run = perform(job, report)
     if reasons := run.solution.assessment.reasons:
@@ -57,7 +57,9 @@ def _progress_bar(title: str, shown: bool) -> Iterator[Report]:
         if shown and progress.attempt not in bars:
             close()
             interval = 0.2 if sys.stderr.isatty() else 10  # a log needs few lines
-            label = ", ".join(filter(None, (title, progress.device, progress.attempt)))
+            label = ", ".join(
+                filter(None, (f"{progress.model} model", title, progress.device, progress.attempt))
+            )
             bars[progress.attempt] = tqdm(
                 total=progress.steps, desc=label, unit=" steps", mininterval=interval
             )

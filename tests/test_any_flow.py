@@ -17,7 +17,7 @@ from support import (
 import flowmend
 from flowmend.demo import cylinder, sparse_probes
 
-KOVASZNAY = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "progress": False}
+KOVASZNAY = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "model": "forcing", "progress": False}
 POINTS = scattered(500, 1, x=(-0.4, 0.9), y=(-0.4, 0.9))
 FLOW, DNS = cylinder()
 PROBES = sparse_probes(FLOW)
@@ -35,6 +35,7 @@ def seen_from(matrix=((1, 0), (0, 1)), size=1.0, speed=1.0, origin=(0, 0)):
         {"x": x, "y": y, "u": u, "v": v},
         wall=placed(DNS["wall"][:, :2]),
         viscosity=size * speed / 150,
+        model="forcing",
         steps=2000,
         progress=False,
     )
@@ -55,7 +56,7 @@ def plain():
     ("frame", "tolerance"),
     [
         ({"size": 4.0, "speed": 37.5, "origin": (1e6, -2e6)}, 0.5),  # in millimetres, far away
-        ({"matrix": ((-1, 0), (0, 1))}, 2),
+        pytest.param({"matrix": ((-1, 0), (0, 1))}, 2, marks=pytest.mark.thorough),
         ({"matrix": ((0.8, -0.6), (0.6, 0.8))}, 2),
     ],
     ids=["millimetres", "mirrored", "rotated"],
@@ -155,11 +156,19 @@ def test_a_hidden_wall_gives_lift_and_outer_pressure_but_no_friction(here):
     probes = potential_flow(**scattered(400, x=(-2, 2), y=(-2, 2)))
     references = {"reference_speed": 1, "reference_length": 1, "reference_direction": 0}
     run = flowmend.reconstruct(
-        probes, "run", wall=circle(0.49), viscosity=1e-5, steps=1500, progress=False, **references
+        probes,
+        "run",
+        wall=circle(0.49),
+        viscosity=1e-5,
+        model="eddy",
+        steps=1500,
+        progress=False,
+        **references,
     )
-    assert run.summary["model"] == "eddy"
     assert not run.summary["walls"][0]["layer_resolved"]
-    assert np.isnan([run.wall["friction"], run.wall["p"]]).all()
+    assert np.isnan(run.wall["friction"]).all()
+    on_wall = potential_flow(run.wall["x"], run.wall["y"])
+    assert percent(run.wall["Cp"], 1 - on_wall["u"] ** 2 - on_wall["v"] ** 2) < 15
     assert run.summary["force"] == [None, None]
     assert run.summary["Cl"] == pytest.approx(2, rel=0.03)
     circulation = run.summary["control_volumes"]["circulation"]

@@ -37,7 +37,7 @@ TAP = {"x": [0.0], "y": [0.0], "p": [1.0]}
         (PROBES, {"wall": circle(200)}, "same units"),
         (PROBES, {"model": "stresses"}, "needs measured uu"),
         (PROBES, {"model": "unsteady"}, "stated times"),
-        (PROBES, {"identify": "viscosity"}, "absorbs"),
+        (PROBES, {"identify": "viscosity"}, "needs data with times"),
         (PROBES, {"pressure": TAP}, "on a wall"),
         (
             PROBES,

@@ -8,7 +8,6 @@ import sys
 import numpy as np
 import pytest
 from support import (
-    FLOWMEND,
     KOVASZNAY_BOUNDS,
     circle,
     cli,
@@ -85,7 +84,7 @@ def test_evaluate_keeps_the_rows_and_their_order(saved, here):
     )
     assert np.isnan(found["u"]).tolist() == [False, True, True, False]
     assert found["u"][0] == pytest.approx(kovasznay(0.5, 0.5)["u"], abs=0.02)
-    assert "p" not in found
+    assert found["p"][0] - found["p"][3] == pytest.approx(0, abs=0.03)
     assert (
         "is an input"
         in cli("evaluate", saved, "--at", "points.csv", "-o", "points.csv", succeeds=False).stderr
@@ -147,13 +146,13 @@ def test_saving_again_keeps_the_users_files_and_a_failure_keeps_the_run(saved, h
 @needs_posix
 def test_an_interrupt_leaves_nothing(here):
     write_csv("probes.csv", kovasznay_probes())
-    command = [*FLOWMEND, "reconstruct", "probes.csv", "-o", "run", "--viscosity", "0.025"]
+    # A shell's background jobs inherit an ignored SIGINT.
+    start = "import runpy, signal; signal.signal(2, signal.default_int_handler); runpy.run_module('flowmend', run_name='__main__')"
+    command = ["reconstruct", "probes.csv", "-o", "run", "--viscosity", "0.025"]
     with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        [sys.executable, "-c", start, *command], stderr=subprocess.PIPE
     ) as process:
-        assert b"forcing model" in process.stderr.read(30)
+        assert b"steady model" in process.stderr.read(30)
         process.send_signal(signal.SIGINT)
         assert b"interrupted" in process.communicate()[1]
     assert process.returncode == 130

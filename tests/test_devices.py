@@ -31,7 +31,7 @@ def test_replicas_are_vectorised_and_shared_out_over_devices(here):
 
 def test_a_gpus_stacked_products_give_the_same_gradient(monkeypatch):
     network, rng = Network("xy", ("a",), (8, 8, 8), (1.0, 1.0)), np.random.default_rng(0)
-    weights, points = network.initial_weights(rng), rng.random((5, 2), np.float32)
+    weights, points = network.initial_weights(rng), jnp.array(rng.random((5, 2)))
 
     def gradient():
         return jax.grad(

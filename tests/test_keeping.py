@@ -84,8 +84,8 @@ def test_taps_just_off_the_wall_are_moved_onto_it_and_others_refused(side):
 
 
 def test_what_training_does_not_use_is_named_by_the_users_axes():
-    data = {"x": X, "z": Y, "u": PROBES["u"], "w": PROBES["v"], "v": X, "p": X, "PointID": Y}
-    assert posed(BODY, {"x": [0.58], "y": [0.4], "p": [1]}, data).unused == ("v", "p")
+    data = {"x": X, "z": Y, "u": PROBES["u"], "w": PROBES["v"], "ww": X, "p": X, "PointID": Y}
+    assert posed(BODY, {"x": [0.58], "y": [0.4], "p": [1]}, data).unused == ("ww", "p")
 
 
 def test_pascals_are_not_scaled_with_the_velocity():

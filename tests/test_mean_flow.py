@@ -17,6 +17,7 @@ import flowmend
 from flowmend.demo import cylinder, sparse_probes
 
 KOVASZNAY = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "progress": False}
+FORCING = KOVASZNAY | {"model": "forcing"}
 POINTS = scattered(500, 1, x=(-0.4, 0.9), y=(-0.4, 0.9))
 FLOW, DNS = cylinder()
 CYLINDER = {
@@ -30,7 +31,9 @@ CYLINDER = {
 @pytest.fixture(scope="module")
 def wake():
     references = {"reference_speed": 1, "reference_length": 1, "reference_direction": 0}
-    return flowmend.reconstruct(sparse_probes(FLOW), steps=3500, **CYLINDER, **references)
+    return flowmend.reconstruct(
+        sparse_probes(FLOW), model="forcing", steps=3500, **CYLINDER, **references
+    )
 
 
 def test_52_probes_give_the_cylinders_wake(wake):
@@ -103,10 +106,10 @@ def test_stresses_and_taps_in_water_give_pascals_and_newtons():
         reference_length=size,
         reference_direction=90,
         reference_pressure=air,
+        model="stresses",
         effort="quick",
         progress=False,
     )
-    assert run.summary["model"] == "stresses"
     assert run.summary["Cd"] == pytest.approx(DNS["cd"], rel=0.04)
     assert run.summary["force_N_per_m"][1] == pytest.approx(
         density * speed**2 * size * DNS["cd"] / 2, rel=0.04
@@ -121,7 +124,9 @@ def test_stresses_and_taps_in_water_give_pascals_and_newtons():
 def test_zero_stresses_give_kovasznays_pressure_with_a_stated_origin():
     probes = kovasznay_probes() | dict.fromkeys(("uu", "uv", "vv"), np.zeros(60))
     probes["v"][:5] = np.nan  # not measured
-    run = flowmend.reconstruct(probes, steps=1500, pressure_origin=(0, 0), **KOVASZNAY)
+    run = flowmend.reconstruct(
+        probes, model="stresses", steps=1500, pressure_origin=(0, 0), **KOVASZNAY
+    )
     found, exact = run.evaluate(POINTS), kovasznay(**POINTS)
     assert percent(found["u"], exact["u"]) < 1
     assert percent(found["p"], exact["p"]) < 10
@@ -131,7 +136,7 @@ def test_zero_stresses_give_kovasznays_pressure_with_a_stated_origin():
 def test_noise_is_estimated_and_removed():
     probes, rng = kovasznay_probes(5000), np.random.default_rng(2)
     probes |= {name: probes[name] + rng.normal(0, 0.05, 5000) for name in "uv"}
-    run = flowmend.reconstruct(probes, steps=1500, **KOVASZNAY)
+    run = flowmend.reconstruct(probes, steps=1500, **FORCING)
     assert run.summary["noise"] == pytest.approx(0.05, rel=0.05)
     assert np.std(run.evaluate(POINTS)["u"] - kovasznay(**POINTS)["u"]) < 0.01
 
@@ -141,7 +146,7 @@ def test_a_steady_inlet_has_no_forcing():
     free, steady = (
         np.abs(
             flowmend.reconstruct(
-                kovasznay_probes(), steps=1000, steady_inlet=on, **KOVASZNAY
+                kovasznay_probes(), steps=1000, steady_inlet=on, **FORCING
             ).evaluate(inlet)["f_x"]
         ).mean()
         for on in (False, True)
@@ -195,5 +200,7 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
 
 def test_dense_stresses_give_the_curl_of_the_forcing():
     measured = only(FLOW, "x", "y", "u", "v", "uu", "uv", "vv")
-    run = flowmend.reconstruct(measured, probe_spacing=0.06, steps=2000, **CYLINDER)
+    run = flowmend.reconstruct(
+        measured, model="stresses", probe_spacing=0.06, steps=2000, **CYLINDER
+    )
     assert flowmend.compare(run, FLOW).errors["curl_f"]["E2"] < 30

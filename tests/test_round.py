@@ -265,17 +265,13 @@ def test_burgers_vortex_keeps_the_sense_in_which_its_swirl_is_given(here):
 
 
 def test_a_sphere_that_spins_in_a_creeping_flow_has_stokes_drag_and_torque():
-    run = flowmend.reconstruct(
-        round_the_sphere(80),
-        wall=HALF,
-        wall_conditions="spin=2",
-        viscosity=5,
-        axis=AXIS,
-        bounds=(-1.5, 1.5, 0, 1.5),
-        density=2,
-        steps=2000,
-        progress=False,
-    )
+    probes = round_the_sphere(80)
+    options = {"wall": HALF, "wall_conditions": "spin=2", "viscosity": 5, "axis": AXIS}
+    options |= {"bounds": (-1.5, 1.5, 0, 1.5), "density": 2, "steps": 2000, "progress": False}
+    with pytest.raises(flowmend.InputError, match="no probe measures the swirl"):
+        flowmend.reconstruct(probes, **options)
+    probes["w"] = 2 * probes["y"] * (0.5 / np.hypot(probes["x"], probes["y"])) ** 3
+    run = flowmend.reconstruct(probes, **options)
     assert run.summary["force"] == pytest.approx([3 * np.pi * 5, 0], rel=0.04)
     assert run.summary["force_N"][0] == 2 * run.summary["force"][0]
     assert run.summary["walls"][0]["moment"] == pytest.approx(-np.pi * 5 * 2, rel=0.1)

@@ -61,12 +61,17 @@ def test_at_rest_the_convection_hides_in_the_pressure():
     assert "p" not in run.evaluate([[1, 1, 1]])
 
 
-def test_fifty_periods_train_in_windows_that_share_the_viscosity():
-    duration, flow = 50 * 2 * np.pi, {"viscosity": 0.001}
+@pytest.mark.parametrize("periods", [10, pytest.param(50, marks=pytest.mark.thorough)])
+def test_many_periods_train_in_windows_that_share_a_coefficient(periods):
+    duration, flow = periods * 2 * np.pi, {"viscosity": 0.001}
     run = flowmend.reconstruct(
-        samples(40_000, duration, **flow), identify="convection", steps=1200, progress=False, **flow
+        samples(800 * periods, duration, **flow),
+        identify="convection",
+        steps=1200,
+        progress=False,
+        **flow,
     )
-    assert run.summary["windows"] > 10
+    assert run.summary["windows"] > periods / 5
     assert run.summary["convection"] == pytest.approx(1, rel=0.01)
     points = scattered(5000, 1, x=(0.2, 6), y=(0.2, 3), t=(1, duration - 1))
     assert percent(run.evaluate(points)["v"], taylor_green(**points, **flow)["v"]) < 7

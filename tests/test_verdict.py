@@ -31,7 +31,7 @@ from flowmend.headlines import headlines, with_error
 FLOW, DNS = cylinder()
 PROBES, OUTLINE = sparse_probes(FLOW), DNS["wall"][:, :2]
 CYLINDER = {"wall": OUTLINE, "viscosity": 1 / 150, "bounds": (-1, 3, -1.5, 1.5)}
-CYLINDER |= {"steps": 2000, "progress": False}
+CYLINDER |= {"model": "forcing", "steps": 2000, "progress": False}
 
 
 def unsound(data, **options):
@@ -49,12 +49,14 @@ def is_honest(expected, true):
 def wake():
     u = np.where((PROBES["x"] == 0.5) & (PROBES["y"] == 0.75), -1, 1) * PROBES["u"]
     u[7] = 99
-    return flowmend.reconstruct(PROBES | {"u": u, "w": PROBES["v"]}, **CYLINDER | {"steps": None})
+    return flowmend.reconstruct(
+        PROBES | {"u": u, "uu": PROBES["v"] ** 2}, **CYLINDER | {"steps": 4000}
+    )
 
 
 def test_two_wild_probes_among_52_are_discounted_and_the_expected_errors_hold(wake):
     summary, found = wake.summary, wake.evaluate(FLOW)
-    assert (summary["verdict"], summary["model"]) == ("sound", "forcing")
+    assert summary["verdict"] == "sound"
     assert sorted(wake.probes["u"][wake.probes["wild"] > 0]) == pytest.approx([-1.25, 99], abs=0.1)
     known = np.isfinite(FLOW["u"] + found["u"])
     velocity = percent(*(np.r_[own["u"][known], own["v"][known]] for own in (found, FLOW)))
@@ -67,8 +69,8 @@ def test_two_wild_probes_among_52_are_discounted_and_the_expected_errors_hold(wa
 def test_the_printed_summary_says_what_was_assumed_and_left(wake):
     lines = headlines(wake.summary)
     assert lines["Reynolds number"].startswith("14")
-    assert "mean velocity alone" in lines["model"]
-    assert lines["not used"] == "w"
+    assert lines["model"] == "forcing: as asked"
+    assert lines["not used"] == "uu"
     assert lines["force"].count("±") == 2
     assert "none" in lines["divergence"]
 
@@ -101,6 +103,7 @@ def test_stresses_that_fail_their_check_leave_the_pressure_out():
         probes,
         viscosity=1 / 40,
         bounds=KOVASZNAY_BOUNDS,
+        model="stresses",
         steps=1000,
         effort="quick",
         progress=False,
@@ -176,7 +179,12 @@ def test_the_noise_of_few_probes_is_estimated_and_not_fitted():
     probes, rng = kovasznay_probes(200), np.random.default_rng(1)
     probes |= {name: probes[name] + rng.normal(0, 0.04, 200) for name in "uv"}
     run = flowmend.reconstruct(
-        probes, viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=2000, progress=False
+        probes,
+        viscosity=1 / 40,
+        bounds=KOVASZNAY_BOUNDS,
+        model="forcing",
+        steps=2000,
+        progress=False,
     )
     assert run.summary["noise"] == pytest.approx(0.04, rel=0.25)
     assert run.summary["misfit"]["u"] > 0.02

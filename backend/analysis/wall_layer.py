@@ -64,10 +64,10 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
 def probed_height(problem: Problem, wall: Wall) -> float:
     """The distance from the wall down to which the probes tell the flow."""
     plan, places = problem.plan.layers, problem.places.data
-    fine = wall.refined(problem.inner_length * problem.scales.length / problem.plan.layers.inner)
-    gaps = KDTree(problem.domain.folded(fine.points)).query(places[:: len(places) // 5000 + 1])[0]
-    least = problem.inner_length * problem.scales.length / plan.inner  # a wall unit
-    return max(float(np.quantile(gaps, plan.lowest_probes)), least)
+    unit = problem.wall_unit * problem.scales.length
+    fine = wall.refined(max(unit, wall.arc[-1] / 20_000)).points
+    gaps = KDTree(problem.domain.folded(fine)).query(places[:: len(places) // 5000 + 1])[0]
+    return max(float(np.quantile(gaps, plan.lowest_probes)), unit)
 
 
 def tangents(outlines: np.ndarray, wall: Wall) -> np.ndarray:

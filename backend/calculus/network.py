@@ -115,7 +115,7 @@ class Network:
     def _forward(
         self, weights: Weights, points: Inputs, names: tuple[str, ...], features: Jet | None
     ) -> Partials:
-        first, second, *others = weights
+        first, second, *others = map(jnp.asarray, weights)
         phase = first[:-1].T @ points.T + first[-1, :, None]
         if self.wavenumbers:
             signs, slopes = (1, 1, -1, -1, 1), [jnp.sin(phase), jnp.cos(phase)] * 3

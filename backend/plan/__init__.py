@@ -16,7 +16,15 @@ from flowmend.backend.plan.posing import (
     Screening,
     Windows,
 )
-from flowmend.backend.plan.training import Costs, Networks, Noise, Sampling, Schedule, Shedding
+from flowmend.backend.plan.training import (
+    Closure,
+    Costs,
+    Networks,
+    Noise,
+    Sampling,
+    Schedule,
+    Shedding,
+)
 from flowmend.backend.plan.tunings import Tunings
 
 
@@ -35,6 +43,7 @@ class Plan:
     schedule: Schedule = Schedule()
     noise: Noise = Noise()
     costs: Costs = Costs()
+    closure: Closure = Closure()
     shedding: Shedding = Shedding()
     choice: Choice = Choice()
     check: Check = Check()

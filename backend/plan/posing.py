@@ -54,6 +54,7 @@ class Regimes:
 
     dense_spacings: tuple[float, float] = (0.08, 0.18)
     turbulent_reynolds: tuple[float, float] = (1000.0, 5000.0)
+    thin_reynolds: tuple[float, float] = (6000.0, 20_000.0)  # of a turbulent flow's layers
     developed: float = 0.5  # how far along that the turbulent model takes over
     laminar_models: tuple[str, ...] = ("steady",)  # if they hold, so does no slip
     sublayer: float = 5.0  # wall units
@@ -65,8 +66,8 @@ class Regimes:
 class Layers:
     """Of a turbulent flow, on walls at rest."""
 
-    inner: float = 13.0  # wall units, over which the velocity rises linearly
-    reach: float = 1.0  # over which a wall holds the stream function
+    # A wall holds the stream function over twice the gap between neighbouring probes, within these
+    reach: tuple[float, float] = (0.1, 1.0)
     most: int = 4  # separate walls; each costs the network three inputs
     touching: float = 0.01
     sampled: float = 0.5  # the greatest distance of the points drawn near them
@@ -79,7 +80,8 @@ class Layers:
     # The fit of the distance
     samples: int = 1200
     wall_error: float = 0.3  # inner lengths
-    distance_error: float = 0.1  # of the distance itself
+    distance_error: float = 0.15  # of the distance itself
+    bend: float = 1.0  # its Laplacian, times itself
     fitted_share: float = 0.98  # of the samples, within those errors
     centres: int = 32  # or a multiple of that, so that like outlines share compiled code
     most_centres: int = 96

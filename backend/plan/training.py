@@ -56,7 +56,6 @@ class Noise:
     first_variance: float = 0.1
     memory: float = 0.98  # of the running variance, per step
     wild: float = 5.0  # deviations of the noise, beyond which a misfit is discounted
-    least_wild: float = 0.05
     first_wild: float = 2.0
     least: float = 0.008  # a half-trained network misses clean probes by as much
     averaging_probes: float = 20_000.0  # fewer average out less of their noise, so count for less
@@ -86,6 +85,23 @@ class Costs:
     wall_weight: float = 0.3  # over the data's
     least_wall_weight: float = 10.0
     first_grip: float = 1e-3
+
+
+@dataclass(frozen=True)
+class Closure:
+    """Of the turbulent model."""
+
+    isotropic: float = 2.8  # the mean normal stress over the shear stress,
+    streamwise: float = 0.75  # and the excess of that along the flow
+    inner_reach: float = 0.04  # the distance up to which the law of the wall holds
+    least_mixing: float = 0.1  # of a mixing length's stress, that the law assumes
+    least_eddies: float = 1e-4  # below which the transport's miss is no longer relative,
+    least_rate: float = 0.05  # and the like for its terms
+    lasting: float = 2e-5  # the share of the belief in usual eddies that outlasts the start
+    # The squared relative misses beyond which a cost flattens
+    firm_miss: float = 0.1
+    loose_miss: float = 0.3
+    first_miss: float = 10.0  # times that of the shear stress
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ class Tuning:
     leak_gain: float = 0.0  # on the velocity's potential part; with 0, the flow has none at all
     leak_weight: float = 30.0  # on the squared divergence
     stress_weight: float = 1.0  # of measured stresses, beside the velocity
+    least_wild: float = 0.05  # a misfit beyond which, and beyond the noise, a probe is discounted
     through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
     near_wall: float = 0.5  # the share of the points that are drawn near walls
     replicas: int = 2
@@ -41,16 +42,13 @@ class Tuning:
     inner_eddies: float = 0.0
     transport: float = 0.0
     calm_eddies: float = 0.0
+    smooth_start: float = 0.0
 
-    # Of a turbulent closure
-    isotropic: float = 2.15  # the mean normal stress over the shear stress,
-    streamwise: float = 0.75  # and the excess of that along the flow
-    least_stress: float = 2e-3  # below which a miss is no longer relative,
-    least_eddies: float = 1e-4  # and the like for ν̃
-    least_rate: float = 0.1  # and for its rates of change
-    inner_reach: float = 0.03  # the distance up to which the law of the wall holds
-    lasting: float = 1e-3  # the share of the belief in usual eddies that outlasts the start
-    inner_closure: float = 10.0  # how much firmer the closure is there
+    # Of a turbulent flow
+    inner: float = 13.0  # wall units, over which the velocity rises linearly
+    inner_closure: float = 4.0  # how much firmer the closure is near a wall
+    least_stress: float = 3e-3  # below which the closure's miss is no longer relative
+    wall_leniency: float = 0.0  # a power of the distance, by which the momentum counts less there
 
     def towards(self, other: "Tuning", share: float) -> "Tuning":
         """A step of that share on the way to the other: by a factor, unless either number is 0."""
@@ -128,22 +126,59 @@ _LEAKY_STRESSES = replace(
     replicas=4,
     least_widening=5.0,
 )
+# In thick layers the closure is poor, and a firm momentum balance would pass that on to the flow.
 _TURBULENT = Tuning(
-    6_000,
-    1.0,
-    60.0,
-    1000.0,
-    stress_weight=10.0,
+    5_000,
+    0.8,
+    10.0,
+    500.0,
+    stress_weight=30.0,
+    least_wild=0.6,  # or a layer that is slow to form would have its probes discounted
     least_widening=3.0,
+    early=0.3,
     oncoming=0.0,
-    shear_closure=0.02,
-    normal_closure=0.005,
-    inner_eddies=0.02,
-    transport=0.005,
-    smooth_eddies=1e-4,
-    calm_eddies=1e-4,
-    usual_eddies=0.01,
-    layered_stresses=1e-5,
+    shear_closure=0.012,
+    normal_closure=0.004,
+    small_correction=1.0,
+    inner_eddies=0.05,
+    transport=5e-4,
+    smooth_start=0.03,
+    smooth_eddies=1.5e-5,
+    calm_eddies=5e-7,
+    usual_eddies=0.02,
+    layered_stresses=3e-6,
+    wall_leniency=0.3,
+)
+_THIN = {
+    "momentum_weight": 200.0,
+    "least_stress": 1e-3,
+    "transport": 1e-3,
+    "smooth_eddies": 5e-6,
+    "calm_eddies": 1e-7,
+    "layered_stresses": 1e-6,
+    "wall_leniency": 0.0,
+}
+# Real planes, whose outlines are also too rough for the law of the wall
+_LEAKY_TURBULENT = replace(
+    _TURBULENT,
+    steps=1_800,
+    wavenumber=0.6,
+    momentum_weight=20.0,
+    heaviest_data_weight=150.0,
+    leak_gain=1.0,
+    leak_weight=0.3,
+    stress_weight=0.5,
+    least_wild=0.05,
+    replicas=4,
+    least_widening=5.0,
+    normal_closure=1e-3,
+    inner_eddies=1e-3,
+    transport=1e-6,
+    layered_stresses=2e-5,
+    inner=25.0,
+    inner_closure=0.0,
+    least_stress=6e-3,
+    wall_leniency=1.3,
 )
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
@@ -188,15 +223,8 @@ class Tunings:
     leaky_stresses: Tuning = _LEAKY_STRESSES
     dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
     turbulent: Tuning = _TURBULENT
-    turbulent_with_stresses: Tuning = _TURBULENT
-    leaky_turbulent: Tuning = _with(
-        _TURBULENT,
-        steps=2_500,
-        momentum_weight=3.0,
-        heaviest_data_weight=100.0,
-        leak_gain=1.0,
-        leak_weight=0.3,
-    )
+    thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
+    leaky_turbulent: Tuning = _LEAKY_TURBULENT
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(

@@ -8,15 +8,18 @@ from dataclasses import replace
 
 import jax.numpy as jnp
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.calculus.layers import Layers
 from flowmend.backend.geometry.region import Region
+from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.plan import posing
+from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.survey import even_sequence, survey
-from flowmend.backend.shapes import Cloud, Points, Values
+from flowmend.backend.shapes import Points, Values
 
 
 def wall_groups(problem: Problem) -> list[Region]:
@@ -73,24 +76,65 @@ def _fitted(problem: Problem, group: Region) -> Layers:
     def in_network(points: Points) -> Points:
         return np.asarray(problem.kinematics.inputs(jnp.asarray(scales.position(points))), float)
 
-    along, away, side = even_sequence(plan.samples, 3, np.random.default_rng(0)).T
-    on = group.on_walls(along)
+    rng = np.random.default_rng(0)
+    (along, away), side = even_sequence(plan.samples, 2, rng).T, rng.random(plan.samples)
+    on = group.on_walls(_crowded_at_bends(group, along))
     heights = inner * np.expm1(away * np.log1p(1 / inner))
-    off = on.points + scales.length * heights[:, None] * on.normals
-    off = np.vstack([off[problem.domain.contains(off)], survey(problem, plan.samples // 3)])
-    distances = np.r_[np.zeros(len(along)), group.nearest_wall(off)[1] / scales.length]
+    slanted = on.normals + (2 * side[:, None] - 1) * leftward(on.normals)
+    off = on.points + scales.length * heights[:, None] * slanted
+    off = np.vstack([off[problem.domain.contains(off)], survey(problem, plan.samples // 2)])
+    distances = np.r_[np.zeros(len(along)), _distances(group, off) / scales.length]
     places = in_network(np.vstack([on.points, off]))
     allowed = plan.wall_error * inner + plan.distance_error * distances
 
     widths = plan.widest * (plan.narrowest / plan.widest) ** away
     shifts = scales.length * widths * (3 * side - 2)  # mostly into the solid
     centres = in_network(on.points + shifts[:, None] * on.normals)
-    terms = np.c_[np.ones(len(places)), places, np.hypot(cdist(places, centres), widths)]
-    plane = 1 + places.shape[1]
-    chosen, found = _few_terms(terms / allowed[:, None], distances / allowed, plane, plan)
+    radii, plane = np.hypot(cdist(places, centres), widths), 1 + places.shape[1]
+    values = np.c_[np.ones(len(places)), places, radii] / allowed[:, None]
+    # Ripples in the distance would be ripples in the velocity.
+    bends = np.pad((radii**2 + widths**2) / radii**3, ((0, 0), (plane, 0)))
+    bends = (bends * (distances + inner)[:, None] / plan.bend)[len(along) :]
+    target = np.r_[distances / allowed, np.zeros(len(bends))]
+    chosen, found = _few_terms(np.vstack([values, bends]), target, plane, plan)
     rows = chosen[plane:] - plane
-    shape = found[0], found[1:plane], centres[rows], widths[rows], found[plane:]
-    return Layers(*shape, inner, plan.reach, *_flux(problem, on.points))
+    flux, freedom = _flux(problem, group)
+    return Layers(
+        found[0],
+        found[1:plane],
+        centres[rows],
+        widths[rows],
+        found[plane:],
+        inner,
+        _reach(problem),
+        flux,
+        freedom,
+    )
+
+
+def _reach(problem: Problem) -> float:
+    """Between far probes the wall must set the flow rate. Near ones tell more than its shape."""
+    some = problem.places.data[:: len(problem.places.data) // 1000 + 1]
+    gap = np.median(problem.places.query(some, 2)[0][:, 1]) / problem.scales.length
+    return float(np.clip(2 * gap, *problem.plan.layers.reach))
+
+
+def _crowded_at_bends(group: Region, fractions: Values) -> Values:
+    """Half of them are spread by length along the walls, and half by the angle that those turn."""
+    fine = np.linspace(0, 1, 20_000)
+    turns = np.linalg.norm(np.diff(group.on_walls(fine).normals, axis=0), axis=1)
+    turns = np.r_[0, gaussian_filter1d(turns, 40).cumsum()]
+    share = fine + turns / (turns[-1] + 1)
+    return np.asarray(np.interp(fractions * share[-1], share, fine))
+
+
+def _distances(group: Region, points: Points) -> Values:
+    """Inside a pipe, (R² - r²)/2R stands in for R - r, which has a cusp on the axis."""
+    nearest, distances = group.nearest_wall(points)
+    if not group.axis:
+        return distances
+    radii, of_wall = (abs(group.axis.offsets(own)) for own in (points, nearest))
+    return np.asarray(distances * (1 + np.minimum(radii / (of_wall + 1e-30), 1)) / 2)
 
 
 def _few_terms(
@@ -116,12 +160,34 @@ def _few_terms(
                 return chosen, found
 
 
-def _flux(problem: Problem, on_wall: Cloud) -> tuple[float, float]:
-    """What the uniform stream would have there, and how free it is. Along an axis it is 0."""
-    scales, axis = problem.scales, problem.domain.axis
-    if not axis:
-        (x, y), (u, v) = scales.position(on_wall).mean(0), scales.stream
-        return float(u * y - v * x), 1.0
-    radii = abs(axis.offsets(on_wall)) / scales.length
-    square = float(np.mean(radii) ** 2 * (radii.min() > problem.plan.layers.touching))
-    return square * float(np.dot(scales.stream, axis.direction)), square
+def _flux(problem: Problem, group: Region) -> tuple[float, float]:
+    """The stream function on these walls, and a factor on what the training may add to it.
+
+    Training is slow to change it, so it starts from what the probes say passes between the walls
+    and the axis, or the first wall. A body on the axis has none.
+    """
+    scales, domain, axis = problem.scales, problem.domain, problem.domain.axis
+    ends = group.on_walls(np.linspace(0, 1, 100)).points
+    if axis:
+        starts, radii = axis.projected(ends), abs(axis.offsets(ends)) / scales.length
+        if radii.min() < problem.plan.layers.touching:
+            return 0.0, 0.0
+        level, freedom = 0.0, float(radii.mean() ** 2)
+    else:
+        first = next(wall for wall in domain.walls if wall.at_rest)
+        starts = replace(domain, walls=(first,)).nearest_wall(ends)[0]
+        (x, y), (u, v) = scales.position(first.points).mean(0), scales.stream
+        level, freedom = u * y - v * x, 1.0
+    shares = (np.arange(40)[:, None, None] + 0.5) / 40
+    paths = (starts + shares * (ends - starts)).reshape(-1, 2)
+    velocity = likely_velocities(problem.probes, ("u", "v"), problem.settings)
+    velocity = np.nan_to_num(velocity[problem.nearest(paths)[1]]) * domain.contains(paths)[:, None]
+    velocity, steps = (
+        velocity.reshape(len(shares), -1, 2) / scales.speed,
+        (ends - starts) / scales.length,
+    )
+    if axis:
+        passing = 2 * shares[..., 0] * radii**2 * (velocity @ axis.direction)
+    else:
+        passing = -(velocity * leftward(steps)).sum(2)
+    return float(level + np.median(passing.mean(0))), freedom

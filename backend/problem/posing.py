@@ -188,9 +188,24 @@ def _checked(problem: Problem) -> Problem:
                 f"The pressure origin {origin} is not in the fluid. Choose a point with "
                 f"{describe(problem.domain.bounds)}, outside the solids."
             )
+    spins = any(wall.spin for wall in problem.domain.walls)
+    if spins and "w" not in problem.measured and _is_open(problem):
+        raise InputError(
+            "A wall spins, but no probe measures the swirl. Where walls do not enclose the flow, "
+            "it could then be anything. Add a column w."
+        )
     if model.periodic and not problem.has_stream:
         raise InputError(
             "The harmonic model looks for a wake, but the probes show no stream that runs one way. "
             "Add probes outside the wake, or use the forcing model."
         )
     return problem
+
+
+def _is_open(problem: Problem) -> bool:
+    """Whether a round flow meets its bounds anywhere but at walls and the axis."""
+    domain, reach = problem.domain, problem.plan.corners.singular * problem.scales.length
+    assert domain.axis
+    edge = domain.on_bounds(np.linspace(0, 1, 200))[0]
+    clear = np.minimum(domain.nearest_wall(edge)[1], abs(domain.axis.offsets(edge))) > reach
+    return bool((clear & domain.contains(edge)).any())

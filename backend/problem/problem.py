@@ -12,7 +12,7 @@ from flowmend.backend.calculus.kinematics import Kinematics, Plane
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.wall import Wall
-from flowmend.backend.physics.measurements import MEASUREMENTS, STRESSES, Measurement
+from flowmend.backend.physics.measurements import MEASUREMENTS, Measurement
 from flowmend.backend.physics.models import Model
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan import Plan
@@ -123,7 +123,7 @@ class Problem:
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
             moving=domain.moves,
-            stresses=any(name in STRESSES for name in self.measured),
+            thin=_ramp(self.reynolds, *plan.thin_reynolds),
             transport=self.settings.closure == "spalart-allmaras",
         )
 
@@ -158,14 +158,14 @@ class Problem:
         return given | dict.fromkeys(settings.identify)
 
     @property
-    def _wall_unit(self) -> float:
+    def wall_unit(self) -> float:
         """ν/u_τ over the length scale, as a flat plate would have it."""
         factor, power = self.plan.regimes.friction_law
         return float(1 / (self.reynolds * np.sqrt(factor * self.reynolds**power)))
 
     @property
     def inner_length(self) -> float:
-        return self.plan.layers.inner * self._wall_unit
+        return self.tuning.inner * self.wall_unit
 
     def holds(self, wall: Wall) -> bool:
         """Whether the network has the wall built in, and follows its layer down to it."""
@@ -182,7 +182,7 @@ class Problem:
             return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
         gaps = self.nearest(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
-        thickness = self.scales.length * min(reynolds**-0.5, plan.sublayer * self._wall_unit)
+        thickness = self.scales.length * min(reynolds**-0.5, plan.sublayer * self.wall_unit)
         probed = np.quantile(gaps, plan.resolved_share) <= thickness
         return 1.0 if probed else 1 - self.regime.turbulent
 

@@ -9,7 +9,10 @@ from flowmend.backend.shapes import Cloud, Mask, Points, Values
 
 
 def even_sequence(count: int, dimensions: int, rng: np.random.Generator) -> Cloud:
-    """Roberts's sequence in the unit cube: every run of consecutive points covers it evenly."""
+    """Roberts's sequence in the unit cube: every run of consecutive points covers it evenly.
+
+    Ask for no more dimensions than are used: without its last, the points lie on a few stripes.
+    """
     ratio = max(np.roots([1, *[0] * (dimensions - 1), -1, -1]).real)
     strides = ratio ** -np.arange(1.0, dimensions + 1)
     return np.asarray((rng.random(dimensions) + np.arange(count)[:, None] * strides) % 1)
@@ -26,8 +29,8 @@ def fluid_points(
     """About `count` points, spread over the fluid and the times of the window."""
     low, high = problem.domain.span.T
     tries = int(count * min(np.prod(high - low) / problem.domain.measure, 30))
-    unit = even_sequence(tries, len(low) + 1, rng)
-    points = with_times(low + (high - low) * unit[:, :-1], unit[:, -1], window)
+    unit = even_sequence(tries, len(low) + bool(len(window)), rng)
+    points = with_times(low + (high - low) * unit[:, : len(low)], unit[:, -1], window)
     return np.asarray(points[problem.domain.contains(points)])
 
 
@@ -69,4 +72,5 @@ def regularity(problem: Problem, points: Points) -> Values:
     if not singular:
         return np.ones(len(points))
     gaps = KDTree(singular).query(points[:, : len(problem.space)])[0]
-    return np.asarray(np.minimum(gaps / (plan.singular * problem.scales.length), 1) ** 2)
+    reach = min(plan.singular, problem.inner_length) if problem.model.layered else plan.singular
+    return np.asarray(np.minimum(gaps / (reach * problem.scales.length), 1) ** 2)

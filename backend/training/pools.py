@@ -35,7 +35,8 @@ class Pools:
     def walls(self, rng: np.random.Generator) -> tuple[Table, Cloud]:
         """The pool on them, and points in the fluid near them."""
         problem, walls, plan = self.problem, self.problem.domain.walls, self.problem.plan.sampling
-        along, away, when = even_sequence(plan.pool * bool(walls), 3, rng).T
+        unit = even_sequence(plan.pool * bool(walls), 2 + bool(len(self.window)), rng).T
+        along, away, when = unit[0], unit[1], unit[-1]
         times = self.window[0] + np.ptp(self.window) * when if len(self.window) else None
         on = problem.domain.on_walls(along, times)
         pool = self._pool(

@@ -51,6 +51,7 @@ class Progress:
     steps: int
     device: str
     solution: Callable[[], Solution]
+    model: str
     attempt: str = ""  # if there may be several
 
 
@@ -174,6 +175,7 @@ class Trainer:
                 total,
                 describe_devices(self.devices),
                 self.solution,
+                self.problem.model.name,
             )
         )
         return self.stopped

@@ -68,7 +68,7 @@ class ByNoise(Equal):
         variance = jnp.maximum(balance["variance"], stated_variance)
         settled = 1 / (1 / tuning.heaviest_data_weight + variance / plan.weight_times_variance)
         first = jnp.minimum(tuning.first_data_weight, tuning.heaviest_data_weight)
-        wild = plan.wild**2 * variance + plan.least_wild**2
+        wild = plan.wild**2 * variance + tuning.least_wild**2
         return stage._replace(
             data_weight=settled ** (1 - early) * first**early,
             wild=wild ** (1 - early) * (plan.first_wild**2) ** early,

@@ -113,9 +113,9 @@ class Round(Kinematics):
         return self._vector(parts, outputs, points)
 
     def held(self, outputs: Outputs, points: Inputs, stream: Array) -> Outputs:
-        """A wall's flux is r² times the mean speed within r. With d² added, that has no pole."""
+        """A wall's flux is r² times the mean speed within r. With 4d² added, that has no pole."""
         q = Jet.position(self.inputs(points), "xy")[1].plus(self.middle)
-        squares = (q * q + outputs["squared_distance"]).plus(1e-5 - self.core**2)
+        squares = (q * q + outputs["squared_distance"].times(4)).plus(1e-5 - self.core**2)
         speed = outputs["flux"] * squares.through(jnp.reciprocal)
         on_walls = speed.plus(-stream @ jnp.array(self.direction)).times(1 / self._per_radius)
         psi = on_walls + outputs["hold"] * (outputs["psi"] - on_walls)

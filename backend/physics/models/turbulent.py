@@ -19,7 +19,7 @@ from flowmend.backend.physics import spalart_allmaras
 from flowmend.backend.physics.models.base import Model, components
 from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
-from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
+from flowmend.backend.physics.term import Columns, Number, Prior, Stage, Term, sparse_cost
 from flowmend.backend.plan.tunings import Tuning, Tunings
 from flowmend.backend.shapes import Field, Scalars, Tensors
 
@@ -65,46 +65,63 @@ def _eddies(flow: Flow) -> Scalars:
     return jnp.maximum(flow.once(nu_tilde).value, 0)
 
 
-def _closure(flow: Flow, stage: Stage) -> tuple[Scalars, Scalars]:
-    """The squares by which T misses the model's, over its size: along the strain, and otherwise.
+def _closure(flow: Flow, stage: Stage) -> tuple[Scalars, Scalars, Scalars]:
+    """The squares by which T misses the model's, along the strain and otherwise, and of its size.
 
     The normal stresses are those of a shear layer, in proportion to its shear stress.
     """
-    tuning, strain, slopes = stage.tuning, flow.strain, flow.velocity.gradient
+    plan, strain, slopes = stage.plan.closure, flow.strain, flow.velocity.gradient
     nu_t = spalart_allmaras.eddy_viscosity(_eddies(flow), flow.viscosity)
     turning = ((strain - slopes)[:, :, None] * strain).sum(1)
     streamwise = 2 * (turning + turning.swapaxes(0, 1)) / (squared(slopes) + 1e-4)
-    normal = tuning.isotropic * jnp.eye(len(flow.space))[..., None] + tuning.streamwise * streamwise
+    normal = plan.isotropic * jnp.eye(len(flow.space))[..., None] + plan.streamwise * streamwise
     modelled = 2 * (flow.viscosity + nu_t) * strain - nu_t * 2**0.5 * _size(strain) * normal
     stress = flow.once(whole_stress).value
     direction = stop_gradient(strain / jnp.sqrt(squared(strain) + 1e-4))
-    size = stop_gradient(squared(modelled) + squared(stress)) / 2 + tuning.least_stress**2
+    size = stop_gradient(squared(modelled) + squared(stress)) / 2 + stage.tuning.least_stress**2
     along = ((stress - modelled) * direction).sum((0, 1)) ** 2
-    return along / size, jnp.maximum(squared(stress - modelled) - along, 0) / size
+    return along, jnp.maximum(squared(stress - modelled) - along, 0), size
 
 
 def _inner(flow: Flow, stage: Stage) -> Scalars:
     """From 1 at a wall to 0 outside the part of its layer that knows nothing but the wall."""
-    return jnp.reciprocal(1 + (flow.once(place).distance / stage.tuning.inner_reach) ** 2)
+    return jnp.reciprocal(1 + (flow.once(place).distance / stage.plan.closure.inner_reach) ** 4)
 
 
 def shear_closure(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     weight = 1 + stage.tuning.inner_closure * _inner(flow, stage)
-    return weight * sparse_cost(_closure(flow, stage)[0], 0.1)
+    along, _, size = _closure(flow, stage)
+    return weight * sparse_cost(
+        along / size, stage.plan.closure.firm_miss * stage.plan.closure.first_miss**stage.early
+    )
 
 
 def normal_closure(flow: Flow, at: Columns, stage: Stage) -> Scalars:
-    return sparse_cost(_closure(flow, stage)[1], 0.3)
+    _, across, size = _closure(flow, stage)
+    return sparse_cost(across / size, stage.plan.closure.loose_miss)
+
+
+def small_correction(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """Relative costs flatten, and would let any stress stand in for the pressure."""
+    along, across, _ = _closure(flow, stage)
+    return along + across
 
 
 def inner_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
-    """The law of the wall: ν̃ = κ d √τ."""
+    """The law of the wall: ν̃ = κ d √τ.
+
+    A flow without stress would meet that too, so τ is at least a part of a mixing length's.
+    """
     stress, nu = flow.once(whole_stress).value, flow.viscosity
-    direction = stop_gradient(flow.strain / _size(flow.strain))
-    shear = jnp.sqrt((stress * direction).sum((0, 1)) ** 2 / 2 + 1e-9)
-    expected = spalart_allmaras.KAPPA * flow.once(place).distance * jnp.sqrt(shear)
-    miss = jnp.log((_eddies(flow) + nu) / (expected + nu))
-    return _inner(flow, stage) * sparse_cost(miss**2, 0.1)
+    length, strain = spalart_allmaras.KAPPA * flow.once(place).distance, _size(flow.strain)
+    shear = abs((stress * flow.strain).sum((0, 1))) / strain / 2**0.5
+    shear = jnp.maximum(shear, stage.plan.closure.least_mixing * 2 * (length * strain) ** 2)
+    miss = jnp.log((_eddies(flow) + nu) / stop_gradient(length * jnp.sqrt(shear) + nu))
+    return (
+        (1 - stage.early) ** 2
+        * _inner(flow, stage)
+        * sparse_cost(miss**2, stage.plan.closure.firm_miss)
+    )
 
 
 def transport(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -112,11 +129,13 @@ def transport(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     own, slopes = flow.once(nu_tilde), flow.velocity.gradient
     vorticity = stop_gradient(_size(slopes - flow.strain) * 2**0.5)
     u, distance = stop_gradient(flow.velocity.value), flow.once(place).distance
-    amount = _eddies(flow) + flow.viscosity + stage.tuning.least_eddies
+    amount = _eddies(flow) + flow.viscosity + stage.plan.closure.least_eddies
     terms = jnp.stack(spalart_allmaras.budget(own, flow.viscosity, u, vorticity, distance)) / amount
-    size = stop_gradient(squared(terms)) + stage.tuning.least_rate**2
+    size = stop_gradient(squared(terms)) + stage.plan.closure.least_rate**2
     # Until the flow has shear, the equation would only destroy the eddies.
-    return (1 - stage.early) ** 4 * sparse_cost(terms.sum(0) ** 2 / size, 0.3)
+    return (1 - stage.early) ** 4 * sparse_cost(
+        terms.sum(0) ** 2 / size, stage.plan.closure.loose_miss
+    )
 
 
 def smooth_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -130,7 +149,14 @@ def calm_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 
 def usual_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """They keep their first size while the flow takes shape."""
-    return jnp.asarray((stage.early + stage.tuning.lasting) * flow.scalar("root_nu").value ** 2)
+    return jnp.asarray(
+        (stage.early + stage.plan.closure.lasting) * flow.scalar("root_nu").value ** 2
+    )
+
+
+def smooth_start(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+    """A streak between two rows of probes meets the equations, and would stay once it is there."""
+    return stage.early * squared(flow.velocity.gradient * flow.once(place).fineness)
 
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -150,7 +176,7 @@ class Turbulent(Model):
     layered = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        tuning = tunings.turbulent_with_stresses if regime.stresses else tunings.turbulent
+        tuning = tunings.turbulent.towards(tunings.thin_turbulent, regime.thin)
         if regime.leaky:
             tuning = tunings.leaky_turbulent
         return tuning if regime.transport else replace(tuning, transport=0.0)
@@ -164,10 +190,23 @@ class Turbulent(Model):
         residual = u.along(u.value) + flow.pressure.gradient - stress.divergence.value
         return jnp.asarray(flow.once(place).fineness * residual)
 
+    def emphasis(self, flow: Flow, at: Columns, stage: Stage) -> Number:
+        return flow.once(place).fineness ** stage.tuning.wall_leniency
+
     def terms(self) -> tuple[Term, ...]:
-        closure = shear_closure, normal_closure, inner_eddies, transport
+        closure = shear_closure, normal_closure, small_correction, inner_eddies, transport
         return tuple(
-            map(Prior, (*closure, smooth_eddies, calm_eddies, usual_eddies, layered_stresses))
+            map(
+                Prior,
+                (
+                    *closure,
+                    smooth_eddies,
+                    calm_eddies,
+                    usual_eddies,
+                    smooth_start,
+                    layered_stresses,
+                ),
+            )
         )
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
