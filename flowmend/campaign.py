@@ -126,7 +126,6 @@ def _row_of(case: Case) -> Row:
 
 def run_case(case: Case) -> Row:
     """A run counts as finished if it was trained on the same values with the same settings."""
-    from flowmend.backend.training.trainer import STOPPED
     from flowmend.job import Job, key_of, perform
     from flowmend.run import load
 
@@ -138,7 +137,7 @@ def run_case(case: Case) -> Row:
     with suppress(FlowmendError):
         old = load(case.folder)
         same = key_of(old.solution.problem) == key_of(job.problem)
-        finished = old if same and old.solution.stop_reason != STOPPED else None
+        finished = old if same and not old.solution.stopped else None
     run = perform(job, trained=finished)
     row = {"status": "skipped" if finished else "done"}
     if reasons := run.summary["reasons"]:

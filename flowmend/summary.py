@@ -10,7 +10,6 @@ from flowmend.backend.analysis.expectation import coefficient_errors
 from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.problem.survey import extrapolated, survey
 from flowmend.backend.tables import rms, stress_sizes
-from flowmend.backend.training.trainer import STOPPED
 from flowmend.result import Result
 
 
@@ -37,7 +36,7 @@ def summarise(run: Result) -> dict[str, Any]:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
         summary["windows"] = len(problem.windows)
     if _sought_period(run):
-        unsettled = solution.stop_reason == STOPPED or assessment.reasons
+        unsettled = solution.stopped or assessment.reasons
         summary["steady"] = None if unsettled else not problem.model.periodic
     if run.times is not None and run.loads.total:
         summary["fluctuations"] = {

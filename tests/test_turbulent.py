@@ -64,7 +64,8 @@ def test_spalart_and_allmarass_equation_holds_in_the_inner_layer_only_with_its_o
         terms = spalart_allmaras.budget(nu_tilde, 1.0, jnp.zeros((2, 30)), shear, y)
         return abs(sum(terms) / terms[-1]).max()
 
-    assert imbalance(0.41) < 0.03 < 0.15 < imbalance(0.3)
+    assert imbalance(0.41) < 0.03
+    assert imbalance(0.3) > 0.15
 
 
 def test_the_walls_shapes_carry_their_derivatives():

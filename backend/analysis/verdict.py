@@ -103,9 +103,9 @@ def _against_physics(evidence: Evidence) -> Iterator[str]:
 
 def _likely_cause(solution: Solution) -> str:
     problem = solution.problem
-    outline = ""
+    causes = "The training was stopped early. " * solution.stopped
     if count := _moving_inside(problem):
-        outline = (
+        causes += (
             f"{count} of the probes that move lie inside a wall's outline, "
             "so it may be in the wrong place or too large. "
         )
@@ -118,11 +118,9 @@ def _likely_cause(solution: Solution) -> str:
     suspects += ["the axis" if problem.domain.axis else "whether the flow is round (--axis)"]
     suspects += ["the unit of the times"] * problem.model.unsteady
     suspects += ["whether a force such as buoyancy acts"]
-    if problem.settings.steps or problem.settings.effort == "quick":
+    if problem.settings.steps or problem.settings.effort == "quick" or solution.stopped:
         suspects += ["whether a longer training helps"]
-    return (
-        f"{outline}Check {', '.join(suspects[:-1])}{' and ' * (len(suspects) > 1)}{suspects[-1]}."
-    )
+    return f"{causes}Check {', '.join(suspects[:-1])}{' and ' * (len(suspects) > 1)}{suspects[-1]}."
 
 
 def _moving_inside(problem: Problem) -> int:

@@ -23,6 +23,7 @@ from flowmend.backend.tables import Table, coordinates, take
 from flowmend.settings import Settings
 
 Derive = Callable[[Flow], dict[str, Array]]
+STOPPED = "stopped by the user"
 CHUNK = 512  # points per pass: one shape to compile, and small enough to stay in the cache
 PASSES = 256  # per task of a thread
 
@@ -43,6 +44,10 @@ class Solution:
     discounted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of the probes
     screening: Screening = field(default_factory=Screening)
     assessment: Assessment = field(default_factory=Assessment)
+
+    @property
+    def stopped(self) -> bool:
+        return self.stop_reason == STOPPED
 
     @property
     def viscosity(self) -> float:

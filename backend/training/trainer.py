@@ -21,7 +21,7 @@ from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
 from flowmend.backend.runtime.devices import choose_devices, describe_devices, for_each_network
-from flowmend.backend.solution.solution import Solution
+from flowmend.backend.solution.solution import STOPPED, Solution
 from flowmend.backend.tables import Table
 from flowmend.backend.training import replicas
 from flowmend.backend.training.loss import Constants, Loss, Parameters
@@ -34,7 +34,6 @@ from flowmend.backend.training.warm_start import starting_weights
 from flowmend.backend.training.weighting import Costs
 from flowmend.errors import TrainingError
 
-STOPPED = "stopped by the user"
 CHUNK = 100  # steps
 
 

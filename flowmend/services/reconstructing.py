@@ -10,7 +10,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from flowmend.backend.training.trainer import STOPPED, Progress
+from flowmend.backend.training.trainer import Progress
 from flowmend.errors import FlowmendError
 from flowmend.headlines import verdict_in_words
 from flowmend.job import Job, key_of, perform
@@ -88,7 +88,7 @@ class Service:
             found = next(((name, run) for name in names if (run := stored.fetch(name))), None)
             if found is None:
                 run = perform(job, _Watch(self._channel, job, self._job).report)
-                found = job.key + "-stopped" * (run.solution.stop_reason == STOPPED), run
+                found = job.key + "-stopped" * run.solution.stopped, run
                 stored.keep(*found)
             self._key, (self._name, self._run) = job.key, found
         # The output settings may have changed during the training.

@@ -191,7 +191,7 @@ class Turbulent(Model):
         return jnp.asarray(flow.once(place).fineness * residual)
 
     def emphasis(self, flow: Flow, at: Columns, stage: Stage) -> Number:
-        return flow.once(place).fineness ** stage.tuning.wall_leniency
+        return jnp.power(flow.once(place).fineness, stage.tuning.wall_leniency)
 
     def terms(self) -> tuple[Term, ...]:
         closure = shear_closure, normal_closure, small_correction, inner_eddies, transport
