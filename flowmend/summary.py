@@ -88,7 +88,7 @@ def _model_reason(run: Result) -> str:
         return found
     laminar = run.solution.problem.plan.regimes.turbulent_reynolds[0]
     if run.solution.problem.leaky:
-        return "the probes leak out of the plane, so its equations are held loosely"
+        return "held-out probes show that the plane's equations hold only roughly"
     if run.settings.model != "auto":
         return "as asked" if name == run.settings.model else "no shedding was found"
     given = {

@@ -119,12 +119,15 @@ def _of_stereo(evidence: Evidence) -> Error:
 def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
     problem, scales = evidence.problem, evidence.problem.scales
     plan = problem.plan.expectation
+    # By Bernoulli's law; but a parallel flow's pressure does not follow its velocity.
+    variation, size = evidence.probes.variation, rms(evidence.replicas["p"])
+    per_velocity = min(plan.pressure_from_velocity * variation, size / variation)
     return _error(
         evidence.replicas["p"],
         plan.pressure_widening * problem.tuning.least_widening,
         plan.usual_pressure * scales.speed**2,
         plan.pressure_from_residual * evidence.residual * scales.length,  # it may be a gradient
-        plan.pressure_from_velocity * evidence.probes.variation * velocity.expected,  # Bernoulli
+        per_velocity * velocity.expected,
         plan.pressure_from_stresses * _from_probes(evidence, evidence.probes.of_stresses),
         plan.pressure_from_closure * _modelled_stress(evidence),
         _from_acceleration(evidence),

@@ -42,7 +42,7 @@ class Tuning:
     inner_eddies: float = 0.0
     transport: float = 0.0
     calm_eddies: float = 0.0
-    smooth_start: float = 0.0
+    smooth_flow: float = 0.0
 
     # Of a turbulent flow
     inner: float = 13.0  # wall units, over which the velocity rises linearly
@@ -142,7 +142,7 @@ _TURBULENT = Tuning(
     small_correction=1.0,
     inner_eddies=0.05,
     transport=5e-4,
-    smooth_start=0.03,
+    smooth_flow=0.03,
     smooth_eddies=1.5e-5,
     calm_eddies=5e-7,
     usual_eddies=0.02,

@@ -154,9 +154,10 @@ def usual_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     )
 
 
-def smooth_start(flow: Flow, at: Columns, stage: Stage) -> Scalars:
+def smooth_flow(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """A streak between two rows of probes meets the equations, and would stay once it is there."""
-    return stage.early * squared(flow.velocity.gradient * flow.once(place).fineness)
+    share = stage.early + stage.plan.closure.lasting_smoothness
+    return share * squared(flow.velocity.gradient * flow.once(place).fineness)
 
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -203,7 +204,7 @@ class Turbulent(Model):
                     smooth_eddies,
                     calm_eddies,
                     usual_eddies,
-                    smooth_start,
+                    smooth_flow,
                     layered_stresses,
                 ),
             )
