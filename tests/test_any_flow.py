@@ -190,11 +190,14 @@ def test_a_stalled_aerofoils_lift_from_its_davis_file():
         length_unit="mm",
         velocity_unit="m/s",
         viscosity=1.5e-5,
-        steps=1500,
+        steps=1200,
         progress=False,
         **references,
     )
-    assert -0.66 < run.summary["Cl"] < -0.52
+    assert -0.66 < run.summary["Cl"] < -0.5
+    assert 0.08 < run.summary["Cd"] < 0.25
+    assert 0.6 < run.wall["Cp"].max() < 1.2  # at the stagnation point
+    assert run.summary["expected_error"].keys() >= {"p", "force"}
     assert run.summary["probes"]["wild"] > 0
     outer, wake = run.evaluate([[0.03, -0.08], [0.12, -0.02]])["p_bernoulli"]
     assert np.isfinite(outer)

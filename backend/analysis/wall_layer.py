@@ -26,7 +26,7 @@ class Layer(NamedTuple):
 
 
 def layer_on(solution: Solution, wall: Wall) -> Layer:
-    """Two estimates of the friction err in different ways, so their mean is taken.
+    """Two estimates of the friction err in different ways, so they are blended.
 
     The network's own stress knows the layer's history, but only as well as it is trained. The law
     of the wall is exact in the sublayer, and otherwise knows only the place itself.
@@ -47,7 +47,8 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
     swirl = above.get("w", 0 * speed)
     whole = np.copysign(np.hypot(speed, swirl), speed) + 1e-30
     law = wall_law.friction(whole, plan.matching * height, gradient * speed / whole, nu) / whole
-    friction = (law * speed + stress(along, normal)) / 2
+    shares = np.array([plan.law_share, 1 - plan.law_share])
+    friction = shares @ [law * speed, stress(along, normal)]
     y_plus = height * np.sqrt(abs(friction)) / nu
     failing = np.hypot(plan.law_error * friction, plan.gradient_error * height * gradient)
     unresolved = np.minimum(
@@ -56,7 +57,7 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
     doubt = np.hypot(unresolved * failing, law * speed - friction)
     turning = None
     if "w" in above:
-        turning = (law * swirl + _along(on, ("stress_xz", "stress_yz"), normal)) / 2
+        turning = shares @ [law * swirl, _along(on, ("stress_xz", "stress_yz"), normal)]
     pressure = solution.fields(wall.points).get("p", np.nan) - stress(normal, normal)
     return Layer(friction, pressure, doubt, height, turning)
 

@@ -152,6 +152,7 @@ _TURBULENT = Tuning(
 _THIN = {
     "momentum_weight": 200.0,
     "least_stress": 1e-3,
+    "normal_closure": 0.011,
     "transport": 1e-3,
     "smooth_eddies": 5e-6,
     "calm_eddies": 1e-7,

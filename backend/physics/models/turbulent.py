@@ -156,8 +156,9 @@ def usual_eddies(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 
 def smooth_flow(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """A streak between two rows of probes meets the equations, and would stay once it is there."""
-    share = stage.early + stage.plan.closure.lasting_smoothness
-    return share * squared(flow.velocity.gradient * flow.once(place).fineness)
+    fineness = flow.once(place).fineness
+    share = stage.early + stage.plan.closure.lasting_smoothness * fineness**4
+    return jnp.asarray(share * squared(flow.velocity.gradient * fineness))
 
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
