@@ -74,7 +74,7 @@ class Layers:
     # The law of the wall
     lowest_probes: float = 0.03  # the share of them that is nearer to a wall than it is probed
     matching: float = 0.5  # of that distance, where the law meets the flow
-    law_share: float = 0.6  # of the friction; the rest is the network's own stress
+    law_share: float = 0.7  # of the friction; the rest is the network's own stress
     logarithmic: float = 30.0  # wall units, below which its errors fade
     law_error: float = 0.04  # without a pressure gradient,
     gradient_error: float = 0.1  # and as a share of that gradient times the distance

@@ -98,7 +98,7 @@ class Closure:
     least_eddies: float = 1e-4  # below which the transport's miss is no longer relative,
     least_rate: float = 0.05  # and the like for its terms
     lasting: float = 2e-5  # the share of the belief in usual eddies that outlasts the start
-    lasting_smoothness: float = 0.02  # and the like for a smooth flow, away from walls
+    lasting_smoothness: float = 0.05  # and the like for a smooth flow, away from walls
     # The squared relative misses beyond which a cost flattens
     firm_miss: float = 0.1
     loose_miss: float = 0.3
