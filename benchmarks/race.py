@@ -124,11 +124,8 @@ class Race:
         return curve
 
     def _for_peers(self):
-        task, problem, rng = (
-            self.task,
-            self.task.problem(**{"model": "stresses"} if "uv" in task.flow.probes else {}),
-            np.random.default_rng(0),
-        )
+        task, rng = self.task, np.random.default_rng(0)
+        problem = task.problem(**{"model": "stresses"} if "uv" in task.flow.probes else {})
         interior, wall = survey(problem, 100_000), np.empty((0, len(problem.axes) + 2))
         if not problem.model.unsteady:
             points, normals, *_ = problem.domain.on_walls(np.arange(len(interior)) * 0.618034 % 1)
