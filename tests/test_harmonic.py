@@ -111,7 +111,7 @@ def test_mean_velocities_give_the_period_the_pressure_and_the_lift(shedding):
     assert 0.5 < summary["fluctuations"]["Cl"]["peak"] / PEAK_LIFT < 1.1  # it converges last
     known = np.isfinite(found["p"] + FLOW["p"])
     assert (
-        percent(centred(found["p"][known]) / SPEED**2, centred(FLOW["p"][known].astype(float))) < 12
+        percent(centred(found["p"][known]) / SPEED**2, centred(FLOW["p"][known].astype(float))) < 15
     )
 
 

@@ -6,6 +6,7 @@ from support import KOVASZNAY_BOUNDS as BOUNDS
 from support import (
     centred,
     cli,
+    however_sound,
     kovasznay,
     kovasznay_probes,
     only,
@@ -38,7 +39,7 @@ def test_u_alone_gives_v_and_the_pressure_on_the_command_line(here):
 
 def test_a_free_closure_owns_up_to_the_cross_flow_that_u_alone_cannot_show():
     probes = only(kovasznay_probes(120), "x", "y", "u")
-    run = flowmend.reconstruct(probes, model="forcing", **OPTIONS)
+    run = however_sound(probes, model="forcing", **OPTIONS)
     expected = run.summary["expected_error"]["velocity"]
     assert expected > 1.5
     assert velocity_error(run.evaluate(POINTS)) < 3 * expected

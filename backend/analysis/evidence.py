@@ -31,7 +31,11 @@ class Evidence:
 
     @cached_property
     def points(self) -> np.ndarray:
-        points = survey(self.problem, POINTS)
+        problem = self.problem
+        points = survey(problem, POINTS)
+        if not problem.settings.bounds:  # nobody asked for the corners round a tilted window
+            outline = np.vstack([problem.places.data, *(w.points for w in problem.domain.walls)])
+            points = points[problem.domain.hull(outline)(points)]
         if self.times is not None:
             points[:, -1] = np.resize(self.times, len(points))
         return np.asarray(points[self.problem.domain.contains(points)])  # walls may have moved

@@ -262,9 +262,9 @@ class Trainer:
     def _record(self, terms: list[Costs]) -> None:
         terms = jax.device_get(terms)
         mean = {name: float(np.mean([own[name] for own in terms])) for name in terms[0]}
-        if not np.isfinite(mean["loss"]):
+        if not np.isfinite(total := mean["loss"] + mean["residual"]):
             raise TrainingError(
-                f"The loss became {mean['loss']} by step {self.step}. Check that the "
+                f"The loss became {total} by step {self.step}. Check that the "
                 "viscosity, stresses and pressures are in the units of the velocity."
             )
         scales, coefficients = self.problem.scales, self._coefficients()
