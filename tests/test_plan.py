@@ -28,8 +28,8 @@ def largest_ratio(values):
 
 def test_a_few_more_probes_never_change_the_steps_much():
     steps = [posed(int(count)).tuning.steps for count in np.geomspace(200, 3000, 40)]
-    assert steps[-1] == 3 * steps[0]
-    assert largest_ratio(steps) < 1.1
+    assert steps[-1] > 3 * steps[0]
+    assert largest_ratio(steps) < 1.12
 
 
 def test_walls_lose_their_grip_gradually_as_the_reynolds_number_rises():

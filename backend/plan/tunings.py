@@ -159,6 +159,7 @@ _THIN = {
     "layered_stresses": 1e-6,
     "wall_leniency": 0.0,
 }
+_MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3}
 # Real planes, whose outlines are also too rough for the law of the wall
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
@@ -200,7 +201,7 @@ class Tunings:
     dense_forcing: Tuning = _with(
         _FORCING,
         _RIPPLES,
-        steps=18_000,
+        steps=22_000,
         momentum_weight=1.0,
         heaviest_data_weight=30_000.0,
         calm_upstream=1.0,
@@ -225,6 +226,9 @@ class Tunings:
     dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
     turbulent: Tuning = _TURBULENT
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
+    # The closure gives way to measured stresses.
+    measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
+    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)

@@ -123,6 +123,7 @@ class Problem:
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
             moving=domain.moves,
+            stresses={"uu", "uv", "vv"} <= set(self.measured),
             thin=_ramp(self.reynolds, *plan.thin_reynolds),
             transport=self.settings.closure == "spalart-allmaras",
         )

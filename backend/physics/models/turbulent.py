@@ -178,7 +178,10 @@ class Turbulent(Model):
     layered = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        tuning = tunings.turbulent.towards(tunings.thin_turbulent, regime.thin)
+        thick, thin = tunings.turbulent, tunings.thin_turbulent
+        if regime.stresses:
+            thick, thin = tunings.measured_turbulent, tunings.thin_measured_turbulent
+        tuning = thick.towards(thin, regime.thin)
         if regime.leaky:
             tuning = tunings.leaky_turbulent
         return tuning if regime.transport else replace(tuning, transport=0.0)
