@@ -1,5 +1,6 @@
 """The Dask cluster that a campaign runs on."""
 
+import logging
 import os
 import shutil
 import sys
@@ -43,6 +44,7 @@ def client_of(scheduler: str | None, workers: int | None, cases: int, gpu: bool)
             threads_per_worker=1,
             processes=True,
             memory_limit=None,
+            silence_logs=logging.CRITICAL,
             host=LOOPBACK,
             security=True,  # whoever reaches a worker can run code in it
             dashboard_address=f"{LOOPBACK}:0",
@@ -51,6 +53,7 @@ def client_of(scheduler: str | None, workers: int | None, cases: int, gpu: bool)
         ) as cluster,
         Client(cluster) as client,
     ):
+        client.register_worker_callbacks(_quieten)
         if cards:
             client.register_worker_callbacks(partial(_take_a_card, cards))
         yield client
@@ -64,6 +67,11 @@ def _cards() -> list[str]:
     count = 0 if answer.returncode else int(answer.stdout.split()[-1])
     given = os.environ.get(VISIBLE)
     return given.split(",")[:count] if given else list(map(str, range(count)))
+
+
+def _quieten() -> None:
+    """A heartbeat that meets the closing scheduler would print a traceback after all is done."""
+    logging.getLogger("distributed.worker").disabled = True
 
 
 def _take_a_card(cards: list[str], dask_worker: Any) -> None:

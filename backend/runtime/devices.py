@@ -14,6 +14,9 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from flowmend.errors import SetupError
 
+# A GPU would time many kernels for each small product, which takes longer than they ever save.
+UNTUNED = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
+
 
 def choose_devices(wanted: str) -> list[Any]:
     try:
@@ -78,7 +81,7 @@ def _alone[T](work: Callable[..., T], *arguments: Any) -> T:
     return work(*arguments)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=(0, 1), compiler_options=UNTUNED)
 def _together[T](work: Callable[..., T], mesh: Mesh, shared: Any, *own: Sequence[Any]) -> list[T]:
     stacked = [jax.tree.map(lambda *parts: jnp.stack(parts), *each) for each in own]
     split = PartitionSpec("networks")
