@@ -1,5 +1,7 @@
 """Columns of measurements, and robust sizes of them."""
 
+from typing import Any
+
 import numpy as np
 
 from flowmend.backend.shapes import Cloud, Points, Values
@@ -22,9 +24,19 @@ def velocities(table: Table, space: str) -> Cloud:
     return columns(table, tuple(COMPONENT[axis] for axis in space))
 
 
-def stress_sizes(table: Table) -> np.ndarray:
+def vectors(table: Table, name: str, space: str) -> Cloud:
+    """Its components along these axes or, if it is a scalar, a single column."""
+    return columns(table, (name,) if name in table else tuple(f"{name}_{a}" for a in space))
+
+
+def stress_names(space: str) -> tuple[str, ...]:
+    """Each entry of the tensor, so that a shear stress stands twice."""
+    return tuple("".join(sorted(COMPONENT[a] + COMPONENT[b])) for a in space for b in space)
+
+
+def stress_sizes(table: Table, space: str) -> np.ndarray:
     """The norm of the stress tensor, in the rows that have all of it."""
-    sizes = np.linalg.norm(columns(table, ("uu", "uv", "uv", "vv")), axis=1)
+    sizes = np.linalg.norm(columns(table, stress_names(space)), axis=1)
     return np.asarray(sizes[np.isfinite(sizes)])
 
 
@@ -45,3 +57,8 @@ def rms(values: np.ndarray) -> float:
 def typical(errors: Values) -> float:
     """The root mean square, without the worst twentieth: those may be wild vectors."""
     return rms(np.sort(abs(errors))[: len(errors) - len(errors) // 20])
+
+
+def nested(value: Any) -> Any:
+    """Lists within lists as tuples, which can be hashed."""
+    return tuple(map(nested, value)) if isinstance(value, list) else value

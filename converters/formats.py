@@ -26,7 +26,7 @@ from flowmend.converters import (
     text_formats,
 )
 from flowmend.converters.labelled import Labelled
-from flowmend.converters.meshes import as_grid, check_size, quads
+from flowmend.converters.meshes import as_grid, check_size, grid_cells
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
@@ -90,7 +90,7 @@ def frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[mes
             mesh = placeholders.blanked(found.mesh(reading), path)
             check_size(len(mesh.points))
             if shape and not (mesh := as_grid(mesh)).cells:  # a curved grid
-                mesh.cells, mesh.info["grid_shape"] = quads(shape), shape
+                mesh.cells, mesh.info["grid_shape"] = grid_cells(shape), shape
             yield mesh
 
 
@@ -119,10 +119,11 @@ def _frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[La
         yield nektar.read(path, meshes, reading)
     elif kind and kind[1] == b"Collection":
         yield from _collection(path, reading)
-    elif kind or head.startswith(b"# vtk DataFile"):
+    elif kind or head.startswith(b"# vtk DataFile") or _is_surface(head, suffix):
         from flowmend.converters import vtk_files
 
-        yield vtk_files.read(path, kind[1].decode() if kind else "legacy", reading)
+        other = suffix if _is_surface(head, suffix) else "legacy"
+        yield vtk_files.read(path, kind[1].decode() if kind else other, reading)
     elif b"<Xdmf" in markup:
         from flowmend.converters import xdmf
 
@@ -135,6 +136,10 @@ def _frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[La
         yield from text_formats.read(_lines(path, head.startswith(GZIP)), path, reading)
     else:
         yield from _binary_frames(path, head, reading)
+
+
+def _is_surface(head: bytes, suffix: str) -> bool:
+    return suffix in (".stl", ".obj") or suffix == ".ply" and head.startswith(b"ply")
 
 
 def _binary_frames(path: Path, head: bytes, reading: Reading) -> Iterator[Labelled]:

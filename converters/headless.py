@@ -1,11 +1,11 @@
-"""Rows of numbers with no header. OpenPIV, PIVlab and OpenFOAM write such files."""
+"""Rows of numbers with no header. OpenPIV, PIVlab, MyPTV and OpenFOAM write such files."""
 
 import re
 from pathlib import Path
 
 import numpy as np
 
-from flowmend.converters import openpiv, pivlab, text
+from flowmend.converters import openpiv, pivlab, text, tracks
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
@@ -20,6 +20,8 @@ def read(lines: list[str], path: Path) -> Labelled:
     if (field := SAMPLED_SET.fullmatch(path.name)) and rows.shape[1] == 6:
         labels = [*"xyz", *(f"{field[1]}:{i}" for i in range(3))]
         return Labelled(dict(zip(labels, rows.T, strict=True)), format="openfoam-set")
+    if tracks.is_myptv(rows, path):
+        return tracks.read_myptv(rows)
     if path.suffix.lower() == ".xy" or not _is_piv(rows):
         raise InputError(
             "It has no header, and is not a whole grid of x, y, u and v as PIV programs write "

@@ -5,6 +5,7 @@ A mesh has `velocity` as a vector (or else `u`, `v` or `speed` alone), `pressure
 viscosity, grid shape.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import count, takewhile
 from typing import Any
@@ -22,6 +23,8 @@ VECTORS = {
         f"velocity_{part}": tuple(f"{component}_{part}" for component in COMPONENTS)
         for part in ("mean", *(f"{wave}{k}" for wave in ("cos", "sin") for k in range(1, 10)))
     },
+    "vorticity": ("vorticity_x", "vorticity_y", "vorticity_z"),
+    "friction": ("friction_x", "friction_y", "friction_z"),
     "forcing": ("f_x", "f_y", "f_z"),
     "forcing_solenoidal": ("fs_x", "fs_y", "fs_z"),
 }
@@ -34,7 +37,8 @@ def make_mesh(table: Table, cells: Sequence[meshio.CellBlock] = (), **info: Any)
     points = np.column_stack([columns.pop(axis, zeros) for axis in AXES])
     data = {}
     for name, parts in VECTORS.items():
-        if sum(part in columns for part in parts) >= 2 and not _lacks_one(parts, columns, points):
+        several = sum(part in columns for part in parts) >= 2 and name not in columns
+        if several and not _lacks_one(parts, columns, points):
             info[f"{name}_components"] = [part for part in parts if part in columns]
             data[name] = np.column_stack([columns.pop(part, zeros) for part in parts])
     for name in [label[:-2] for label in columns if label.endswith(":0")]:
@@ -112,29 +116,33 @@ def split_arrays(arrays: Mapping[str, Any]) -> Table:
     return columns
 
 
-def quads(shape: Sequence[int]) -> list[meshio.CellBlock]:
-    """The cells of a grid whose first index runs fastest."""
-    index = np.arange(shape[0] * shape[1]).reshape(shape[1], shape[0])
-    corners = (index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1])
-    return (
-        [meshio.CellBlock("quad", np.stack(corners, -1).reshape(-1, 4))] if min(shape) > 1 else []
-    )
+def grid_cells(shape: Sequence[int]) -> list[meshio.CellBlock]:
+    """Of a grid of two or three dimensions, whose first index runs fastest."""
+    if min(shape) < 2:
+        return []
+    index = np.arange(np.prod(shape)).reshape(shape[::-1])
+    firsts = index[(slice(-1),) * len(shape)].reshape(-1, 1)
+    square = np.array([0, 1, shape[0] + 1, shape[0]])
+    if len(shape) == 2:
+        return [meshio.CellBlock("quad", firsts + square)]
+    return [meshio.CellBlock("hexahedron", firsts + np.r_[square, square + shape[0] * shape[1]])]
 
 
 def as_grid(mesh: meshio.Mesh) -> meshio.Mesh:
     """If the points fill a rectangular grid: the same with rising axes, x fastest, and cells."""
-    if mesh.cells or np.ptp(mesh.points[:, 2]) > 0 or not np.isfinite(mesh.points).all():
+    if mesh.cells or not np.isfinite(mesh.points).all():
         return mesh
-    (i, nx), (j, ny) = (_levels(mesh.points[:, axis]) for axis in (0, 1))
-    if min(nx, ny) < 2 or nx * ny != len(mesh.points):
+    axes = mesh.points.T[: 2 + bool(np.ptp(mesh.points[:, 2]))]
+    numbers, shape = zip(*map(_levels, axes), strict=True)
+    if min(shape) < len(shape) or math.prod(shape) != len(mesh.points):
         return mesh
-    order = np.full(nx * ny, -1)
-    order[j * nx + i] = np.arange(nx * ny)
+    order = np.full(len(mesh.points), -1)
+    order[np.ravel_multi_index(numbers[::-1], shape[::-1])] = np.arange(len(order))
     if order.min() < 0:
         return mesh
     data = {name: array[order] for name, array in mesh.point_data.items()}
-    info = mesh.info | {"grid_shape": [nx, ny]}
-    return meshio.Mesh(mesh.points[order], quads((nx, ny)), point_data=data, info=info)
+    info = mesh.info | {"grid_shape": list(shape)}
+    return meshio.Mesh(mesh.points[order], grid_cells(shape), point_data=data, info=info)
 
 
 def _levels(values: np.ndarray) -> tuple[np.ndarray, int]:

@@ -49,6 +49,7 @@ def _synonyms() -> dict[str, str]:
         "valid": "valid isvalid vtkvalidpointmask",
         "invalid": "invalid isinvalid isnan masked ismasked",
         "body": "body",
+        "track": "track trackid tracknumber trajectory trajectoryid trajid particle particleid",
         "vorticity": "vorticity",
         "curl_f": "curlf",
         "replaced": "replaced",

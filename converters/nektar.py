@@ -22,7 +22,7 @@ from flowmend.settings import Reading
 
 HDF5, GZIP = b"\x89HDF", b"\x1f\x8b"
 OUTSIDE = 1e30  # what FieldConvert is told to give for a point that is not in the mesh
-WALL_POINTS = 24  # per edge: a curved wall becomes a polyline
+WALL_POINTS, FACE_POINTS = 24, 8  # per edge: a curved wall becomes a polyline, or triangles
 
 
 def find_fieldconvert() -> str:
@@ -48,12 +48,13 @@ def read(field: Path, meshes: Sequence[Path], reading: Reading) -> Labelled:
     return mesh
 
 
-def walls(field: Path, meshes: Sequence[Path]) -> list[Labelled]:
-    """The boundaries that the session holds at rest, as line cells."""
+def walls(field: Path, meshes: Sequence[Path], volume: bool = False) -> list[Labelled]:
+    """The boundaries that the session holds at rest, as lines or faces."""
     with _workshop(field, meshes, conditions=True) as (folder, documents):
         found = []
-        sampling = ("--no-equispaced", "-n", str(WALL_POINTS))  # `extract` aborts on even spacing
-        for region in nektar_session.no_slip_regions(documents):
+        count = FACE_POINTS if volume else WALL_POINTS
+        sampling = ("--no-equispaced", "-n", str(count))  # `extract` aborts on even spacing
+        for region in nektar_session.no_slip_regions(documents, volume):
             module = f"extract:bnd={int(region)}"
             _fieldconvert(folder, *sampling, "-m", module, "session.xml", "field.fld", "wall.vtu")
             wall = folder / f"wall_b{int(region)}.vtu"

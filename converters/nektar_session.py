@@ -29,13 +29,13 @@ def parameters(documents: Sequence[Element]) -> dict[str, float]:
     return known
 
 
-def no_slip_regions(documents: Sequence[Element]) -> list[str]:
+def no_slip_regions(documents: Sequence[Element], volume: bool = False) -> list[str]:
     known = parameters(documents)
     return [
         region.attrib["REF"].strip()
         for document in documents
         for region in document.iterfind("CONDITIONS/BOUNDARYCONDITIONS/REGION")
-        if {"u", "v"}
+        if {"u", "v", *["w"] * volume}
         <= {d.get("VAR") for d in region.iterfind("D") if _value(d.get("VALUE", ""), known) == 0}
     ]
 

@@ -12,7 +12,7 @@ from flowmend.errors import InputError
 
 
 def write(path: Path, frames: list[tuple[Table, meshio.Mesh]], units: dict[str, str]) -> None:
-    """A grid gets the dimensions y and x, other points `point`, and a series `t` before them."""
+    """A grid gets a dimension per axis, other points `point`, and a series `t` before them."""
     from scipy.io import netcdf_file
 
     table, first = frames[0]
@@ -47,7 +47,13 @@ def write(path: Path, frames: list[tuple[Table, meshio.Mesh]], units: dict[str, 
 
 def _axes(table: Table, shape: list[int] | None) -> Table:
     """Those of a rectangular grid, slowest first."""
-    if not shape or not {"x", "y"} <= table.keys():
+    names = "xyz"[: len(shape or ())][::-1]
+    if not shape or not {*names} <= table.keys():
         return {}
-    x, y = (table[name].reshape(shape[::-1]) for name in "xy")
-    return {"y": y[:, 0], "x": x[0]} if (x == x[:1]).all() and (y == y[:, :1]).all() else {}
+    axes = {}
+    for i, name in enumerate(names):
+        rows = np.moveaxis(table[name].reshape(shape[::-1]), i, 0).reshape(shape[::-1][i], -1)
+        if (rows != rows[:, :1]).any():
+            return {}
+        axes[name] = rows[:, 0]
+    return axes

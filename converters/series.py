@@ -11,7 +11,7 @@ from pathlib import Path
 import meshio
 import numpy as np
 
-from flowmend.converters import davis, numbering
+from flowmend.converters import davis, numbering, tracks
 from flowmend.converters.formats import blaming, frames, is_one_input
 from flowmend.converters.meshes import Table, as_grid, make_mesh, table_of, velocity_of, with_table
 from flowmend.converters.names import COMPONENTS, VELOCITIES
@@ -45,7 +45,9 @@ def expand(paths: Paths) -> list[Path]:
             inside = [p for p in shown if p.suffix.lower() in SUFFIXES]
             inside = inside or [p for p in shown if p.suffix.lower() in RARER_SUFFIXES]
             kinds = sorted({p.suffix.lower() for p in inside})
-            if len(kinds) != 1:
+            if linked := [p for p in shown if tracks.OPENPTV.fullmatch(p.name)]:
+                inside = linked
+            elif len(kinds) != 1:
                 found = f"files of several kinds ({', '.join(kinds)})" if kinds else "no data files"
                 raise InputError(
                     f"The folder {path} holds {found}. Name the files, as in '{path}/*.vec'."
@@ -65,6 +67,12 @@ def snapshots(
     if any(map(davis.is_deviation, files)):
         yield _mean_and_deviation(files, reading)
         return
+    if all(tracks.OPENPTV.fullmatch(path.name) for path in files):
+        with blaming(files[0] if len(files) == 1 else files[0].parent):
+            yield timed_tracks(
+                standardise(tracks.read_openptv(files).mesh(reading), reading), reading
+            )
+        return
     if reading.average or reading.frame_interval:
         _require_only_snapshots(files)
     streams = (_standard_frames(path, meshes, reading, as_listed) for path in files)
@@ -78,10 +86,21 @@ def snapshots(
                     raise InputError(
                         "The data state their own times. Leave the frame interval out."
                     )
-                mesh.info["time"] = (next(index) + step - number) * reading.frame_interval
-                yield mesh
+                if (timed := timed_tracks(mesh, reading)) is mesh:
+                    mesh.info["time"] = (next(index) + step - number) * reading.frame_interval
+                yield timed
     else:
         yield from chain.from_iterable(streams)
+
+
+def timed_tracks(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
+    """Tracks that number their frames, with the times that the frame interval gives."""
+    table = table_of(mesh)
+    frame = next((k for k in table if re.fullmatch(r"(?i)frame[ _]?(?:id|number|no)?", k)), None)
+    if not (frame and reading.frame_interval and "track" in table) or "t" in table:
+        return mesh
+    times = table.pop(frame) * reading.frame_interval
+    return with_table(mesh, table | {"t": times})
 
 
 def _require_only_snapshots(files: Sequence[Path]) -> None:
@@ -206,7 +225,7 @@ def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mes
         raise InputError("The files state different units, or only some state them. Use one set.")
     for part in parts if repeated else ():
         _require_alike(part, first)
-    if repeated and for_training:
+    if repeated and for_training and "track" not in first.point_data:
         _require_correlated(parts)
     if not all(timed) and (any(timed) or _same_points(parts[1], first)):
         raise InputError(

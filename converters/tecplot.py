@@ -25,6 +25,7 @@ ELEMENTS = {
     "lineseg": ("line", 2),
     "triangle": ("triangle", 3),
     "quadrilateral": ("quad", 4),
+    "tetrahedron": ("tetra", 4),
     "brick": ("hexahedron", 8),
 }
 
@@ -123,7 +124,7 @@ def _zone(
         keys.get("et", keys.get("zonetype", "")).removeprefix("fe"), ("", 0)
     )
     if nodes and not kind:
-        raise InputError("A zone has tetrahedra or polygons. Export a slice of triangles or quads.")
+        raise InputError("A zone has polygons or polyhedra. Export its points alone, or as .vtu.")
     centred = _centred(keys.get("varlocation", ""), len(labels))
     shared = {
         i: earlier[int(zone or 0) - 1][0][i]
@@ -236,7 +237,9 @@ def write(path: Path, frames: Iterator[tuple[Table, meshio.Mesh]]) -> None:
                 file.write("VARIABLES = " + ", ".join(f'"{name}"' for name in names) + "\n")
             faces = [c.data[:, [0, 1, 2, -1]] for c in mesh.cells if c.type in ("triangle", "quad")]
             shape, time = mesh.info.get("grid_shape"), mesh.info.get("time")
-            layout = f"I={shape[0]}, J={shape[1]}" if shape else f"I={len(mesh.points)}"
+            layout = ", ".join(
+                f"{a}={n}" for a, n in zip("IJK", shape or [len(mesh.points)], strict=False)
+            )
             if faces and not shape:
                 layout = f"N={len(mesh.points)}, E={sum(map(len, faces))}, ZONETYPE=FEQUADRILATERAL"
             when = "" if time is None else f", SOLUTIONTIME={time!r}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -39,8 +40,13 @@ XML_READERS = {
     "UnstructuredGrid", "PolyData", "ImageData", "RectilinearGrid", "StructuredGrid",
     "PUnstructuredGrid", "PPolyData", "PImageData", "PRectilinearGrid", "PStructuredGrid",
 }  # fmt: skip
+SURFACE_READERS = {
+    ".stl": ("vtkIOGeometry", "vtkSTLReader"),
+    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
+    ".ply": ("vtkIOPLY", "vtkPLYReader"),
+}
 GHOSTS, HIDDEN = "vtkGhostType", 2
-PIXEL, VOXEL, POLY_LINE = 8, 11, 4
+PIXEL, VOXEL, POLY_LINE, STRIP = 8, 11, 4, 6
 NOTES = {"TimeValue": "time", "viscosity": "viscosity"}
 UNITS = {"length_unit": "x", "velocity_unit": "u", "pressure_unit": "p"}
 AXIS_LABELS = "axis_labels"  # from the plugin: the table's columns that the points were made of
@@ -62,12 +68,15 @@ def failures_raised() -> Iterator[None]:
 
 
 def load(path: Path, kind: str) -> list[Any]:
-    """The data sets in a file. `kind` is the type of a VTK XML file, or "legacy"."""
+    """The data sets in a file. `kind` is the type of a VTK XML file, "legacy" or a suffix."""
     limits.check_bytes(limits.VTK_BYTES_PER_POINT * limits.check_vtk(path))
     if kind == "legacy":
         reader = vtkDataSetReader()
         for what in ("Scalars", "Vectors", "Tensors", "Fields"):
             getattr(reader, f"ReadAll{what}On")()
+    elif kind in SURFACE_READERS:
+        module, name = SURFACE_READERS[kind]
+        reader = getattr(import_module(f"vtkmodules.{module}"), name)()
     elif kind in XML_READERS:
         reader = getattr(vtkIOXML, f"vtkXML{kind}Reader")()
     elif kind in (
@@ -210,6 +219,9 @@ def _cells(grid: Any) -> list[meshio.CellBlock]:
             elif kind == POLY_LINE:
                 pairs = np.stack([rows[:, :-1], rows[:, 1:]], -1).reshape(-1, 2)
                 blocks.append(meshio.CellBlock("line", pairs))
+            elif kind == STRIP:
+                threes = np.stack([rows[:, :-2], rows[:, 1:-1], rows[:, 2:]], -1).reshape(-1, 3)
+                blocks.append(meshio.CellBlock("triangle", threes))
             elif vtk_to_meshio_type.get(kind, "vertex") not in ("vertex", "polyhedron", "empty"):
                 blocks.append(meshio.CellBlock(vtk_to_meshio_type[kind], rows))
     return blocks
@@ -235,12 +247,11 @@ def unstructured(mesh: meshio.Mesh) -> Any:
 
 
 def write_image(path: Path, mesh: meshio.Mesh) -> None:
-    nx, ny = mesh.info.get("grid_shape") or (0, 0)
-    sides = np.ptp(mesh.points, axis=0)
-    shape = np.insert([nx, ny], sides.argmin(), 1)
+    shape, sides = np.array(mesh.info.get("grid_shape") or (0, 0)), np.ptp(mesh.points, axis=0)
+    shape = shape if len(shape) > 2 else np.insert(shape, sides.argmin(), 1)
     spacing = np.where(shape > 1, sides / np.maximum(shape - 1, 1), 1)
     even = mesh.points.min(0) + spacing * np.indices(shape[::-1].tolist()).reshape(3, -1)[::-1].T
-    if not nx or (abs(even - mesh.points) > 0.02 * spacing).any():
+    if not shape.all() or (abs(even - mesh.points) > 0.02 * spacing).any():
         raise InputError("The points are not an evenly spaced grid, as .vti needs. Write .vtu.")
     image = vtkImageData()
     image.SetDimensions(*shape)

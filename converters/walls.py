@@ -99,7 +99,7 @@ def holes(table: Table, cells: Sequence[meshio.CellBlock]) -> list[np.ndarray]:
     return found
 
 
-def _merged(points: np.ndarray) -> np.ndarray:
+def merged(points: np.ndarray) -> np.ndarray:
     """For each point, the first of those that coincide with it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -112,7 +112,7 @@ def _merged(points: np.ndarray) -> np.ndarray:
 
 
 def _chains(points: np.ndarray, edges: np.ndarray) -> list[np.ndarray]:
-    edges = np.unique(np.sort(_merged(points)[edges]), axis=0)
+    edges = np.unique(np.sort(merged(points)[edges]), axis=0)
     segments = shapely.linestrings(points[edges[edges[:, 0] != edges[:, 1]]])
     lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(segments)))
     order = {tuple(points[i]): i for i in np.unique(edges)}  # the walls' conditions follow it
@@ -130,7 +130,7 @@ def _rims(points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> list[shapely
     if not faces:
         return []
     edges = np.concatenate([np.stack([f, np.roll(f, 1, 1)], -1).reshape(-1, 2) for f in faces])
-    edges = np.sort(_merged(points)[edges])
+    edges = np.sort(merged(points)[edges])
     keys, uses = np.unique(edges @ [len(points), 1], return_counts=True)
     loops = _chains(points, np.column_stack(np.divmod(keys[uses == 1], len(points))))
     return [shapely.Polygon(loop) for loop in loops if len(loop) > 3]

@@ -8,15 +8,17 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from importlib.metadata import version
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
 import flowmend
 from flowmend.errors import FlowmendError, UnsoundError
-from flowmend.settings import OPTIONS, Reading, Settings
+from flowmend.settings import OPTIONS, Option, Reading, Settings
 
 MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
 PARAVIEW = ("paraview", "pvpython", "pvbatch", "pvserver")
+NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 UNSOUND = 3  # an exit status
 
 
@@ -29,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             from flowmend.launch import launch
 
             return launch(arguments[0], arguments[1:])
-        options = vars(_parser().parse_args(arguments))
+        options = vars(_parser(arguments).parse_args(arguments))
         return options.pop("action")(**options) or 0
     except (FlowmendError, OSError) as error:
         print(f"flowmend: {error}", file=sys.stderr)
@@ -39,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "flowmend", description="Reconstruct a whole flow from a few probes."
     )
@@ -51,8 +53,6 @@ def _parser() -> argparse.ArgumentParser:
             name, help=action.__doc__, description=action.__doc__, allow_abbrev=False
         )
         own.set_defaults(action=action)
-        # Before Python 3.14, argparse takes -1e-3 for an option.
-        own._negative_number_matcher = re.compile(r"-\.?\d")
         return own
 
     def with_mesh(own: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -65,12 +65,12 @@ def _parser() -> argparse.ArgumentParser:
         "-o", "--output", required=True, metavar="RUN", help="folder to save the run in"
     )
     own.add_argument(
-        "--wall", action="append", metavar="FILE", help="outlines, or a mesh whose holes are bodies"
+        "--wall", action="append", metavar="FILE", help="outlines, surfaces such as STL, or a mesh"
     )
-    own.add_argument("--pressure", metavar="FILE", help="pressure taps: x, y and p or Cp")
+    own.add_argument("--pressure", metavar="FILE", help="pressure taps: positions, and p or Cp")
     own.add_argument("--start", metavar="RUN", help="an earlier run whose weights to begin with")
-    _add_options(own, Settings)
-    _add_options(own, Reading)
+    _add_options(own, arguments, Settings)
+    _add_options(own, arguments, Reading)
 
     own = with_mesh(command("evaluate", _evaluate))
     own.add_argument("run", metavar="RUN")
@@ -85,16 +85,18 @@ def _parser() -> argparse.ArgumentParser:
         help="default: the points' times, else all; for a harmonic run, else the mean",
     )
     own.add_argument("-o", "--output", required=True, type=Path, metavar="FILE")
-    _add_options(own, Reading, ("columns", "length_unit", "pixel_scale", "flip_y", "velocity"))
+    _add_options(
+        own, arguments, Reading, ("columns", "length_unit", "pixel_scale", "flip_y", "velocity")
+    )
 
     own = with_mesh(command("compare", _compare))
     own.add_argument("run", metavar="RUN")
     own.add_argument("reference", nargs="+", metavar="REFERENCE")
-    own.add_argument("--box", nargs=4, type=float, metavar=OPTIONS["bounds"].parts)
+    own.add_argument("--box", type=float, **_numbers("--box", OPTIONS["bounds"], arguments))
     own.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the error fields")
     own.add_argument("--json", action="store_true", dest="as_json")
     own.add_argument("--density", help="in kg/m3, for a pressure in Pa; default: the run's")
-    _add_options(own, Reading)
+    _add_options(own, arguments, Reading)
 
     own = command("suggest", _suggest)
     own.add_argument("run", metavar="RUN")
@@ -113,11 +115,11 @@ def _parser() -> argparse.ArgumentParser:
     own = with_mesh(command("convert", _convert))
     own.add_argument("data", nargs="+", metavar="FILE")
     own.add_argument("-o", "--output", required=True, metavar="FILE")
-    _add_options(own, Reading)
+    _add_options(own, arguments, Reading)
 
     own = with_mesh(command("info", _info))
     own.add_argument("file", type=Path, metavar="FILE")
-    _add_options(own, Reading, ("velocity", "columns"))
+    _add_options(own, arguments, Reading, ("velocity", "columns"))
     own.add_argument("--json", action="store_true", dest="as_json")
 
     own = command("demo", _demo)
@@ -134,17 +136,31 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_options(
-    parser: argparse.ArgumentParser, declared: type[Settings | Reading], only: Sequence[str] = ()
+    parser: argparse.ArgumentParser,
+    arguments: Sequence[str],
+    declared: type[Settings | Reading],
+    only: Sequence[str] = (),
 ) -> None:
     group = parser.add_argument_group(declared.__name__.lower())
     for setting in (own for own in fields(declared) if own.name in only or not only):
         option = OPTIONS[setting.name]
-        details: dict[str, Any] = {"metavar": option.parts or "|".join(option.choices) or None}
+        flag = f"--{setting.name.replace('_', '-')}"
+        details: dict[str, Any] = {"metavar": "|".join(option.choices) or None}
         if option.kind is bool:
             details = {"action": "store_true"}
-        elif option.several or option.parts:
-            details["nargs"] = len(option.parts) or "+"
-        group.add_argument(f"--{setting.name.replace('_', '-')}", help=option.help, **details)
+        elif option.parts:
+            details = _numbers(flag, option, arguments)
+        elif option.several:
+            details["nargs"] = "+"
+        group.add_argument(flag, help=option.help, **details)
+
+
+def _numbers(flag: str, option: Option, arguments: Sequence[str]) -> dict[str, Any]:
+    """As many as follow the flag. With any number allowed, it would swallow the data's name."""
+    following = list(dropwhile(lambda word: word != flag, arguments))[1:]
+    count = len(list(takewhile(NUMBER.fullmatch, following)))
+    parts = option.parts[: option.in_plane] if following and count <= option.in_plane else ()
+    return {"metavar": parts or option.parts, "nargs": len(parts or option.parts)}
 
 
 def _print_table(rows: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Errors of a run against a reference flow."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -22,6 +23,13 @@ from flowmend.run import Run, load
 from flowmend.settings import Reading, Settings, split_options
 
 COMPARED = ("u", "v", "w", "p", "uu", "uv", "vv", "vorticity", "curl_f")
+IN_VOLUMES = ("uw", "vw", "ww", "vorticity_x", "vorticity_y", "vorticity_z")
+TETRAHEDRA = {
+    "tetra": [[0, 1, 2, 3]],
+    "pyramid": [[0, 1, 2, 4], [0, 2, 3, 4]],
+    "wedge": [[0, 1, 2, 3], [1, 2, 3, 4], [2, 3, 4, 5]],
+    "hexahedron": [[0, 1, 3, 4], [1, 2, 3, 6], [1, 4, 5, 6], [3, 4, 6, 7], [1, 3, 4, 6]],
+}
 SPECTRAL_RESOLUTION = 301
 FEWEST_FOR_A_FIELD = 20  # points at one time
 
@@ -55,7 +63,7 @@ def compare(
     box: Sequence[float] | None = None,
     **options: Any,
 ) -> Comparison:
-    """Compare at the reference's own points, weighted by area, over the domain or X0 X1 Y0 Y1."""
+    """Compare at the reference's own points, weighted by area or volume, within `box`."""
     run = run if isinstance(run, Run) else load(run)
     (settings, reading), box = split_options(options), Settings(bounds=box).bounds
     files = files_of(reference)
@@ -63,7 +71,9 @@ def compare(
         snapshots(files, as_paths(mesh), reading) if files else [mesh_of(reference, None, reading)]
     )
     frames, sums = [], []
-    for part in map(flattened, parts):
+    if box and len(box) != 2 * len(run.plane.space):
+        raise InputError(f"Give the box as two numbers for each of {', '.join(run.plane.space)}.")
+    for part in parts if run.plane.volume else map(flattened, parts):
         require_consistent(part)
         require_same_units(part, run.plane, run.solution.problem.domain.bounds)
         part = _over_density(part, settings.density or run.settings.density)
@@ -95,8 +105,9 @@ def _over_density(reference: meshio.Mesh, density: float | None) -> meshio.Mesh:
 
 
 def _sampled(run: Run, reference: meshio.Mesh, reading: Reading) -> meshio.Mesh:
-    """A Nektar++ field is sampled by its own polynomials: linear cells are too coarse."""
-    if "source" not in reference.info or reading.average or reference.info["to_metres"] != 1:
+    """A plane Nektar++ field is sampled by its own polynomials: linear cells are too coarse."""
+    plain = "source" not in reference.info or reading.average or run.plane.volume
+    if plain or reference.info["to_metres"] != 1:
         return reference
     from flowmend.converters import nektar
 
@@ -121,20 +132,22 @@ def _compare_frame(
 ) -> tuple[meshio.Mesh, dict[str, Table]]:
     result = run.on(reference, whole=False)
     true, found = (run.plane.flatten(table_of(own)) for own in (reference, result))
-    points = np.column_stack([true["x"], true["y"]])
+    points = np.column_stack([true[axis] for axis in run.plane.space])
     inside = np.isfinite(found["u"]) & (true.get("valid", 1) > 0)
     if box:
         inside &= (points >= np.array(box[::2])).all(1) & (points <= np.array(box[1::2])).all(1)
     scattered = "t" in true and np.ptp(true["t"]) > 0
-    corners = np.empty((0, 3), int) if scattered else _corners(run, points, reference.cells)
-    triangles = Triangles.of(points, corners)
-    fields = {name: true[name] for name in "xyt" if name in true}
+    corners = _corners(run, points[: 0 if scattered else None], reference.cells)
+    simplices = Simplices.of(points, corners)
+    fields = {name: true[name] for name in run.plane.space + "t" if name in true}
     sums = {}
-    for name in (name for name in COMPARED if name in true and name in found):
+    for name in (
+        name for name in COMPARED + IN_VOLUMES * run.plane.volume if name in true and name in found
+    ):
         known = inside & np.isfinite(true[name])
         if not known.any() or (name == "p" and scattered):
             continue
-        own = triangles.among(known)
+        own = simplices.among(known)
         weights = own.shares(len(points)) if len(own.areas) else known.astype(float)
         ours, theirs = (np.where(known, table[name], 0) for table in (found, true))
         level = weights @ theirs / weights.sum() if name == "p" else 0
@@ -152,46 +165,58 @@ def _compare_frame(
         }
         columns = {name: ours, f"{name}_reference": theirs, f"{name}_error": ours - theirs}
         fields |= {key: np.where(known, column, np.nan) for key, column in columns.items()}
-    if "u_error" in fields and "v_error" in fields:
-        fields["velocity_error"] = np.hypot(fields["u_error"], fields["v_error"])
-        fields["speed"] = np.hypot(fields["u"], fields["v"])
-        fields["speed_reference"] = np.hypot(fields["u_reference"], fields["v_reference"])
+    components = "uvw"[: len(run.plane.space)]
+    if all(f"{own}_error" in fields for own in components):
+        for name, part in (
+            ("velocity_error", "_error"),
+            ("speed", ""),
+            ("speed_reference", "_reference"),
+        ):
+            fields[name] = np.linalg.norm([fields[own + part] for own in components], axis=0)
     return make_mesh(run.plane.restore(fields), reference.cells, **result.info), sums
 
 
 def _corners(run: Run, points: np.ndarray, cells: Sequence[meshio.CellBlock]) -> np.ndarray:
-    fans = [
-        block.data[:, [0, i, i + 1]]
-        for block in cells
-        if block.type in ("triangle", "quad", "polygon")
-        for i in range(1, block.data.shape[1] - 1)
-    ]
+    """Of triangles or tetrahedra. A section of a volume has its triangles too."""
+    none, spans = (
+        np.empty((0, points.shape[1] + 1), int),
+        np.ptp(points, axis=0) if len(points) else 0,
+    )
+    if not np.any(spans):
+        return none
+    parts = [block.data[:, own] for block in cells for own in TETRAHEDRA.get(block.type, ())]
+    if points.shape[1] == 2 or not parts:
+        faces = [block.data for block in cells if block.type in ("triangle", "quad", "polygon")]
+        parts = [own[:, [0, i, i + 1]] for own in faces for i in range(1, own.shape[1] - 1)]
     try:
-        triangles = np.concatenate(fans) if fans else Delaunay(points).simplices
+        corners = np.concatenate(parts) if parts else Delaunay(points[:, spans > 0]).simplices
     except QhullError, ValueError:  # points on a line
-        return np.empty((0, 3), int)
-    return np.asarray(triangles[run.solution.problem.domain.contains(points[triangles].mean(1))])
+        return none
+    return np.asarray(corners[run.solution.problem.domain.contains(points[corners].mean(1))])
 
 
-class Triangles(NamedTuple):
+class Simplices(NamedTuple):
     corners: np.ndarray
-    areas: np.ndarray
-    inverse: np.ndarray  # of the two edges from the first corner
+    areas: np.ndarray  # or volumes
+    inverse: np.ndarray  # of the edges from the first corner
 
     @staticmethod
-    def of(points: np.ndarray, corners: np.ndarray) -> Triangles:
-        edges = points[corners[:, 1:]] - points[corners[:, :1]]
-        areas = abs(np.linalg.det(edges)) / 2
-        proper = areas > 1e-6 * (edges**2).sum((1, 2))
-        return Triangles(corners[proper], areas[proper], np.linalg.inv(edges[proper]))
+    def of(points: np.ndarray, corners: np.ndarray) -> Simplices:
+        edges, order = points[corners[:, 1:]] - points[corners[:, :1]], corners.shape[1] - 1
+        metric = edges @ edges.mT
+        areas = np.sqrt(abs(np.linalg.det(metric))) / math.factorial(order)
+        proper = areas > 1e-6 * (edges**2).sum((1, 2)) ** (order / 2)
+        inverse = np.linalg.solve(metric[proper], edges[proper]).mT
+        return Simplices(corners[proper], areas[proper], inverse)
 
-    def among(self, known: np.ndarray) -> Triangles:
+    def among(self, known: np.ndarray) -> Simplices:
         kept = known[self.corners].all(1)
-        return Triangles(*(part[kept] for part in self))
+        return Simplices(*(part[kept] for part in self))
 
     def shares(self, points: int) -> np.ndarray:
         """Each point's share of the area."""
-        return np.bincount(self.corners.ravel(), np.repeat(self.areas / 3, 3), points)
+        count = self.corners.shape[1]
+        return np.bincount(self.corners.ravel(), np.repeat(self.areas / count, count), points)
 
     def gradient(self, values: np.ndarray) -> np.ndarray:
         rises = values[self.corners[:, 1:]] - values[self.corners[:, :1]]

@@ -30,14 +30,14 @@ def as_html(summary: Summary) -> str:
 def plot(run: Result, field: str, time: float | None, axes: Any, colours: dict[str, Any]) -> Any:
     from matplotlib import pyplot
 
-    from flowmend.picture import draw_field
+    from flowmend.picture import axes_of, draw_field
 
     def labelled(name: str) -> str:
         return f"{name} [{unit}]" if (unit := unit_of(run, name)) else name
 
     if time is None and run.unsteady and run.times is not None:
         time = float(run.times[len(run.times) // 2])
-    mesh = run.grid(time)
+    mesh = run.section(time) if run.plane.volume else run.grid(time)
     fields = {k: c for k, c in table_of(mesh).items() if k not in run.plane.axes}
     fields["speed"] = np.linalg.norm(mesh.point_data["velocity"], axis=1)
     known = [name for name, values in fields.items() if np.isfinite(values).any()]
@@ -49,5 +49,6 @@ def plot(run: Result, field: str, time: float | None, axes: Any, colours: dict[s
     axes = axes or pyplot.subplots(layout="compressed")[1]
     unsound = " (UNSOUND)" * bool(run.solution.assessment.reasons)
     draw_field(axes, run, grid, fields[field], title + unsound, **colours)
-    axes.set(xlabel=labelled(run.plane.axes[0]), ylabel=labelled(run.plane.axes[1]))
+    across, up = axes_of(run, grid)
+    axes.set(xlabel=labelled(across), ylabel=labelled(up))
     return axes

@@ -18,16 +18,16 @@ def as_xarray(run: Result, time: ArrayLike | None, resolution: int | None) -> An
     time = run.times if time is None and run.unsteady else time
     times = [None] if time is None else np.ravel(time).tolist()
     grids = [run.grid(own, resolution) for own in times]
-    tables, (across, up, normal) = list(map(table_of, grids)), list(run.plane.axes)
+    tables, spanned = list(map(table_of, grids)), run.plane.axes[: len(run.plane.space)]
     sizes = {"t": len(times)} if np.ndim(np.asarray(time)) else {}
-    sizes |= dict(zip((up, across), grids[0].info["grid_shape"][::-1], strict=True))
+    sizes |= dict(zip(spanned[::-1], grids[0].info["grid_shape"][::-1], strict=True))
     fields = {
         name: (tuple(sizes), np.reshape([own[name] for own in tables], tuple(sizes.values())))
         for name in tables[0]
-        if name not in run.plane.axes
+        if name not in tuple(run.plane.axes)
     }
-    places: dict[str, Any] = {axis: np.unique(tables[0][axis]) for axis in (across, up)}
-    places |= {normal: run.plane.offset} if normal in tables[0] else {}
+    places: dict[str, Any] = {axis: np.unique(tables[0][axis]) for axis in spanned}
+    places |= {axis: run.plane.offset for axis in tables[0].keys() & {*"xyz"} - {*spanned}}
     places |= {} if time is None else {"t": np.asarray(time, float)}
     stated = {"model": run.solution.problem.model.name, "verdict": verdict_of(run)}
     data = xarray.Dataset(fields, places, stated)

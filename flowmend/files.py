@@ -9,7 +9,15 @@ import meshio
 
 from flowmend.converters import components, objects, placeholders, writers
 from flowmend.converters.meshes import table_of, with_table
-from flowmend.converters.series import Paths, as_paths, by_time, expand, join, snapshots
+from flowmend.converters.series import (
+    Paths,
+    as_paths,
+    by_time,
+    expand,
+    join,
+    snapshots,
+    timed_tracks,
+)
 from flowmend.converters.series import average as average_of
 from flowmend.converters.slabs import flattened
 from flowmend.converters.units import standardise
@@ -78,7 +86,7 @@ def frames_of(
     else:
         labelled = objects.frames(source, reading)
         found = [placeholders.blanked(own.mesh(reading), "The data") for own in labelled]
-    parts = [standardise(own, reading) for own in found]
+    parts = [timed_tracks(standardise(own, reading), reading) for own in found]
     if reading.average:
         return iter([average_of(frame for part in parts for frame in by_time(part))])
     if reading.frame_interval and parts[1:] and "t" not in parts[0].point_data:

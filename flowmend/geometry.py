@@ -25,7 +25,7 @@ type Walls = Source | np.ndarray | Sequence[np.ndarray]
 
 
 class Outline(NamedTuple):
-    points: np.ndarray  # rows of x and y, and t if it moves
+    points: np.ndarray  # rows of x and y, and t if it moves; in a volume, triangles
     given: bool = False  # by the user, not by the data
     condition: str = "0"  # as the data state it
 
@@ -38,21 +38,24 @@ class Geometry:
     reading: Reading
 
     def read(self, source: Source, what: str, mesh: Paths | None = None) -> meshio.Mesh:
-        if isinstance(source, np.ndarray) and source.shape[1:] == (3,):
-            source = dict(zip("xyp", source.T, strict=True))
+        if isinstance(source, np.ndarray) and source.shape[1:] == (len(self.plane.space) + 1,):
+            source = dict(zip(self.plane.space + "p", source.T, strict=True))
         return join(self._frames(source, what, mesh))
 
     def _frames(self, source: Source, what: str, mesh: Paths | None) -> list[meshio.Mesh]:
         reading = Reading(length_unit=self.settings.wall_unit, flip_y=self.reading.flip_y)
         try:
             frames = frames_of(source, mesh, reading, as_listed=True)
-            found = [flattened(frame, self.plane.axes[2]) for frame in frames]
+            found = list(map(self._flat, frames))
         except InputError as error:
             message = str(error).replace("--length-unit", "--wall-unit")
             renaming = f" Those options are for the data: in the {what}, rename the columns."
             raise InputError(message + renaming * ("--columns" in message)) from error
         self._require_same_clock(found[0], what)
         return [self._in_the_data_units(frame, what) for frame in found]
+
+    def _flat(self, mesh: meshio.Mesh) -> meshio.Mesh:
+        return mesh if self.plane.volume else flattened(mesh, self.plane.axes[2])
 
     def _require_same_clock(self, found: meshio.Mesh, what: str) -> None:
         own, data = (mesh.info.get("to_seconds") for mesh in (found, self.field))
@@ -88,7 +91,9 @@ class Geometry:
     def outlines(self, wall: Walls | None, mesh: Paths | None) -> list[Outline]:
         """Those that the data bring along, unless they lie beyond the bounds, and those given."""
         implied = []
-        if self.settings.holes_are_walls:
+        if self.settings.holes_are_walls and self.plane.volume:
+            implied = list(map(Outline, self._lines([self.field])))
+        elif self.settings.holes_are_walls:
             holes = walls.holes(self.plane.flatten(table_of(self.field)), self.field.cells)
             implied = list(map(Outline, holes))
         elif wall is None:
@@ -98,19 +103,27 @@ class Geometry:
         return [*filter(self._reaches_bounds, implied), *(Outline(line, True) for line in given)]
 
     def _lines(self, meshes: list[meshio.Mesh]) -> list[np.ndarray]:
+        if self.plane.volume:
+            from flowmend.converters.surfaces import triangles
+
+            if any(len(np.unique(own.point_data.get("t", ()))) > 1 for own in meshes):
+                raise InputError(
+                    "The walls change with time, but in a volume they must keep their place. Give "
+                    "one surface, and the data in the body's own frame."
+                )
+            return list(map(triangles, meshes))
         found = (walls.outlines(self.plane.flatten(table_of(own)), own.cells) for own in meshes)
         return [line for lines in found for line in lines]
 
     def _reaches_bounds(self, outline: Outline) -> bool:
-        bounds, line = (
-            np.array(self.settings.bounds or (-np.inf, np.inf) * 2),
-            outline.points[:, :2],
-        )
+        space = len(self.plane.space)
+        bounds = np.array(self.settings.bounds or (-np.inf, np.inf) * space)[: 2 * space]
+        line = outline.points.reshape(-1, outline.points.shape[-1])[:, : len(bounds) // 2]
         return bool((line.max(0) >= bounds[::2]).all() and (line.min(0) <= bounds[1::2]).all())
 
     def _standard(self, found: Labelled) -> meshio.Mesh:
         reading = replace(self.reading, average=False, velocity=None, columns=None)
-        return flattened(mesh_of(found.mesh(reading), None, reading), self.plane.axes[2])
+        return self._flat(mesh_of(found.mesh(reading), None, reading))
 
     def _session_walls(self) -> list[meshio.Mesh]:
         if "source" not in self.field.info:
@@ -119,7 +132,7 @@ class Geometry:
 
         path, meshes = self.field.info["source"]
         with blaming(path):
-            return list(map(self._standard, nektar.walls(path, meshes)))
+            return list(map(self._standard, nektar.walls(path, meshes, self.plane.volume)))
 
     def _patches(self) -> list[Outline]:
         if "case" not in self.field.info:
@@ -129,14 +142,21 @@ class Geometry:
         with blaming(self.field.info["case"]):
             patches = openfoam.walls(self.field.info["case"])
         signs = [1, -1 if self.reading.flip_y else 1, 1]
-        in_plane = ["xyz".index(axis) for axis in self.plane.axes[:2]]
+        in_space = ["xyz".index(axis) for axis in self.plane.axes[: len(self.plane.space)]]
         found = []
         for velocity, faces in patches.items():
             for line in self._lines([self._standard(faces)]):
-                own = None if velocity is None else np.multiply(velocity, signs)[in_plane]
-                condition = "slip" if own is None else f"{forward_speed(line, own):.9g}"
-                found.append(Outline(line, condition=condition))
+                own = None if velocity is None else np.multiply(velocity, signs)[in_space]
+                found.append(Outline(line, condition=_condition(line, own)))
         return found
+
+
+def _condition(line: np.ndarray, velocity: np.ndarray | None) -> str:
+    if velocity is None:
+        return "slip"
+    if len(velocity) == 2:
+        return f"{forward_speed(line, velocity):.9g}"
+    return "velocity=" + ",".join(f"{own:.9g}" for own in velocity) if velocity.any() else "0"
 
 
 def require_same_units(points: meshio.Mesh, plane: Plane, bounds: np.ndarray) -> None:
@@ -148,9 +168,11 @@ def require_same_units(points: meshio.Mesh, plane: Plane, bounds: np.ndarray) ->
             f"Give {'--pixel-scale' if unit == 'px' else '--length-unit'}."
         )
     flat = plane.flatten(table_of(points))
+    if plane.volume and not flat.keys() >= {*"xyz"}:
+        raise InputError("The run fills a volume. Give x, y and z.")
     if not flat.keys() >= {"x", "y"}:
         raise InputError(f"The run lies in the plane of {' and '.join(plane.axes[:2])}. Give both.")
-    places = np.column_stack([flat["x"], flat["y"]])
+    places = np.column_stack([flat[axis] for axis in plane.space])
     if not len(places := places[np.isfinite(places).all(1)]):
         return
 
@@ -185,9 +207,13 @@ def _sources(wall: Any) -> list[Source]:
     return sources
 
 
-def _as_columns(rows: np.ndarray) -> dict[str, np.ndarray]:
+def _as_columns(rows: np.ndarray) -> Source:
+    if rows.shape[1:] == (3, 3):
+        faces = np.arange(3 * len(rows)).reshape(-1, 3)
+        return meshio.Mesh(rows.reshape(-1, 3), [("triangle", faces)])
     if rows.ndim != 2 or rows.shape[1] not in (2, 3):
         raise InputError(
-            f"A wall has shape {rows.shape}. Give rows of x and y, or of x, y and t if it moves."
+            f"A wall has shape {rows.shape}. Give rows of x and y, or of x, y and t if it moves; "
+            "in a volume, the three corners of each triangle."
         )
     return dict(zip("xyt", rows.T, strict=False))

@@ -8,13 +8,16 @@ Summary = dict[str, Any]
 # Each figure, and the quantities whose expected error may be its own
 FIGURES = {
     **dict.fromkeys(("period", "Strouhal"), ("period",)),
-    **dict.fromkeys(("force", "force_N_per_m", "force_N", "lift", "Cd", "Cl"), ("force", "lift")),
+    **dict.fromkeys(
+        ("force", "force_N_per_m", "force_N", "lift", "Cd", "Cl", "Cs"), ("force", "lift")
+    ),
 }
 WORDS = {"p": "pressure", "wall_p": "wall pressure"}
 UNJUDGED = "none, since the run was saved before Flowmend gave any"
 
 
 def headlines(summary: Summary) -> dict[str, str]:
+    whole = "area" if summary["plane"] else "volume"
     lines = {
         "verdict": summary["verdict"] or UNJUDGED,
         "because": " ".join(summary["reasons"]),
@@ -27,7 +30,8 @@ def headlines(summary: Summary) -> dict[str, str]:
         "misfit": ", ".join(f"{name} {value:.2g}" for name, value in summary["misfit"].items()),
         "noise": f"{summary['noise']:.2g}" if summary["noise"] else "",
         "check": _check(summary["check"]),
-        "extrapolated": f"{summary['check']['extrapolated']:.0%} of the area",
+        "extrapolated": f"{summary['check']['extrapolated']:.0%} of the {whole}",
+        "tiles": str(summary["tiles"]) if summary.get("tiles", 1) > 1 else "",
         "divergence": _divergence(summary["divergence"]),
         "wall layer": "; ".join(_layer(wall) for wall in summary["walls"] if wall.get("u_tau")),
     }
@@ -85,7 +89,11 @@ def _reynolds(summary: Summary) -> str:
 def _measured(summary: Summary) -> str:
     """Said only if it is less than usual, since a column may have gone unrecognised."""
     names = summary["measured"]
-    return "" if len({*names} & {*"uvw"}) > 1 else f"{' and '.join(names)} alone"
+    return (
+        ""
+        if len({*names} & {*"uvw"}) > (1 if summary["plane"] else 2)
+        else f"{' and '.join(names)} alone"
+    )
 
 
 def _layer(wall: Summary) -> str:
@@ -107,7 +115,7 @@ def _check(check: Summary) -> str:
     if "error" not in check:
         return "none: no probes were held out"
     text = f"{check['probes']} held-out probes"
-    text += ", in whole traverses, frames or clusters," if check["grouped"] else ""
+    text += ", in whole tracks, traverses, frames or clusters," if check["grouped"] else ""
     text += f" are missed by {_share(check['error'], check['speed'])} of the speed"
     if check["spline_error"] is not None:
         text += f"; by a spline, {_share(check['spline_error'], check['speed'])}"
@@ -132,7 +140,8 @@ def _figure(summary: Summary, name: str, quantities: tuple[str, ...]) -> str:
     if not (percent := next(filter(None, errors), None)):
         return ", ".join(f"{value:.5g}" for value in values)
     # A small lift beside a large drag is as uncertain as the drag.
-    whole = [summary.get(own) or 0 for own in ("Cd", "Cl")] if name in ("Cd", "Cl") else values
+    parts = ("Cd", "Cl", "Cs")
+    whole = [summary.get(own) or 0 for own in parts] if name in parts else values
     error = percent / 100 * float(np.linalg.norm(whole))
     return ", ".join(with_error(value, error) for value in values)
 

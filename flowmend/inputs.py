@@ -31,9 +31,9 @@ def prepare(
     require_consistent(field)
     probes = table_of(field)
     valid = probes["valid"] > 0 if "valid" in probes else slice(None)
-    plane = Plane.of({axis: probes[axis][valid] for axis in "xyz" if axis in probes})
+    plane = Plane.of({axis: probes[axis][valid] for axis in (*"xyz", "track") if axis in probes})
     plane = replace(plane, si=any(name in field.info["units"] for name in "xu"))
-    if reading.velocity and reading.velocity.count(",") == 1:  # the two components in the plane
+    if reading.velocity and reading.velocity.count(",") == 1:  # the two components in a plane
         names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
         probes |= zip(names, [probes.pop("u"), probes.pop("v")], strict=True)
     rho = probes.get("rho", np.ones(1))
@@ -64,9 +64,11 @@ def prepare(
     elif "p" in probes and _uses_pressure(probes, settings):
         settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
         probes["p"] = probes["p"] * pressure_factor(settings)
-    problem = pose(plane.flatten(probes), [own.points for own in outlines], taps, settings)
-    given = {number: own.points for number, own in enumerate(outlines) if own.given}
-    require_walls_used(problem.domain, given, bool(settings.bounds), problem.plan.cutting)
+    lines = [own.points for own in outlines]
+    problem = pose(plane.flatten(probes), lines, taps, settings, plane.space)
+    if not plane.volume:
+        given = {number: own.points for number, own in enumerate(outlines) if own.given}
+        require_walls_used(problem.domain, given, bool(settings.bounds), problem.plan.cutting)
     unused = [name.removeprefix("unused_") for name in plane.own_names(problem.unused)]
     return replace(problem, unused=(*unused, *replaced)), plane
 

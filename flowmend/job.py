@@ -86,6 +86,7 @@ def key_of(problem: Problem, start: Run | None = None) -> str:
     )
     arrays = [*problem.probes.values(), *problem.taps.values(), problem.domain.bounds]
     arrays += [wall.points for wall in problem.domain.walls]
+    arrays += [wall.faces for wall in problem.domain.walls if problem.volume]
     for motion in (wall.motion for wall in problem.domain.walls if wall.motion):
         arrays += [motion.times, motion.outlines]
     arrays += [layer for weights in (start.solution.weights if start else ()) for layer in weights]

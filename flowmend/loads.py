@@ -1,5 +1,6 @@
 """What a run's flow does to its walls: friction, pressure and forces."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from flowmend.backend.analysis.control_volume import balances
 from flowmend.backend.analysis.fields import Fields
-from flowmend.backend.analysis.surface import Surface, surfaces
+from flowmend.backend.analysis.skin import Skin, surfaces
+from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.solution.solution import Solution
 from flowmend.converters.meshes import Table
 from flowmend.references import References
@@ -20,7 +22,7 @@ class Loads:
     times: np.ndarray | None
 
     @cached_property
-    def surfaces(self) -> list[Surface]:
+    def surfaces(self) -> list[Surface | Skin]:
         return surfaces(self.fields.solution, self.times)
 
     @property
@@ -32,10 +34,9 @@ class Loads:
         table = _along_walls(solution, times)
         if solution.problem.settings.uncertainty:
             each = [_along_walls(replica, times) for replica in solution.replicas]
-            for name in ("friction", "p"):
-                table[f"{name}_std"] = solution.deviation(
-                    name, np.stack([own[name] for own in each])
-                )
+            for name in [own for own in table if re.fullmatch("p|friction(_[xyz])?", own)]:
+                stacked = np.stack([own[name] for own in each])
+                table[f"{name}_std"] = solution.deviation(name.partition("_")[0], stacked)
         return table | self.references.of_stresses(table)
 
     @property
@@ -44,7 +45,7 @@ class Loads:
         given = self.references.settings.moment_centre
         return None if given is None else np.array(given)
 
-    def on(self, surface: Surface) -> Table:
+    def on(self, surface: Surface | Skin) -> Table:
         loads = {} if self._withheld else surface.loads(self.centre)
         return loads | self.references.of_loads(loads)
 
@@ -86,7 +87,7 @@ class Loads:
         for surface in (s for s in self.surfaces if s.domain.holds_whole(s.wall) or s.wall.motion):
             part = {"t": self.times, "body": np.full(len(self.times), surface.wall.body)}
             for name, load in self.on(surface).items():
-                names = [name] if load.ndim == 1 else [f"{name}_x", f"{name}_y"]
+                names = [name] if load.ndim == 1 else [f"{name}_{a}" for a in surface.domain.space]
                 part |= zip(names, load.reshape(len(load), -1).T, strict=True)
             parts.append(part)
         return _joined(parts)
@@ -95,20 +96,22 @@ class Loads:
 def _along_walls(solution: Solution, times: np.ndarray | None) -> Table:
     parts = []
     for surface in surfaces(solution, times):
-        wall, shape = surface.wall, surface.friction.shape
-        columns = dict(zip("xy", np.moveaxis(surface.points, 2, 0), strict=True))
-        steps = np.linalg.norm(np.diff(surface.points, axis=1), axis=2)
+        shape, body = surface.pressure.shape, np.array(float(surface.wall.body))
+        if isinstance(surface, Skin):
+            places, size = surface.wall.points, np.linalg.norm(surface.friction, axis=2)
+            own = {f"friction_{a}": surface.friction[..., i] for i, a in enumerate("xyz")}
+        else:
+            steps = np.linalg.norm(np.diff(surface.points, axis=1), axis=2)
+            places, size = surface.points, abs(surface.friction)
+            own = {"s": np.pad(steps.cumsum(1), ((0, 0), (1, 0))), "friction": surface.friction}
+        columns = dict(zip("xyz", np.moveaxis(places, -1, 0), strict=False))
         columns |= {} if times is None else {"t": times[:, None]}
-        columns |= {
-            "body": np.array(float(wall.body)),
-            "s": np.pad(steps.cumsum(1), ((0, 0), (1, 0))),
-        }
-        columns |= {"friction": surface.friction, "p": surface.pressure}
+        columns |= {"body": body, **own, "p": surface.pressure}
         if solution.problem.model.layered:
-            columns["u_tau"] = np.sqrt(abs(surface.friction))
+            columns["u_tau"] = np.sqrt(size)
             height = surface.layer.height if surface.layer else np.nan
             columns["y_plus"] = height * columns["u_tau"] / solution.viscosity
-        if surface.swirl_friction is not None:
+        if isinstance(surface, Surface) and surface.swirl_friction is not None:
             columns["swirl_friction"] = surface.swirl_friction
         parts.append({name: np.broadcast_to(c, shape).ravel() for name, c in columns.items()})
     return _joined(parts) or dict.fromkeys(("x", "y", "body", "s", "friction", "p"), np.empty(0))

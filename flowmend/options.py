@@ -50,8 +50,8 @@ class Options(ReadingOptions, total=False):
     uncertainty: bool | None
     """Add error bars to fields, forces and coefficients. Takes up to three times as long."""
     bounds: Sequence[float] | None
-    """The box to reconstruct, in m if the data have units. Default: the probes' extent, out to the
-    walls just beside them."""
+    """The box to reconstruct, in m if the data have units; with Z0 and Z1 for a volume. Default:
+    the probes' extent, out to the walls just beside them."""
     axis: Sequence[float] | None
     """Two points on the axis of an axisymmetric flow. The data may lie on both sides of it, and w
     is the swirl."""
@@ -70,7 +70,7 @@ class Options(ReadingOptions, total=False):
     """One for each wall, separated by spaces: 0 for a wall at rest, slip for a slip wall or a line
     of symmetry, or the wall's own speed. That counts anticlockwise on a closed wall, else towards
     rising x (rising y if the wall is upright). With an axis, spin=RATE turns it about that, in
-    radians per unit of time. Default: all at rest."""
+    radians per unit of time. In a volume, velocity=U,V,W makes it slide. Default: all at rest."""
     frequency: float | None
     """The measured shedding frequency, in cycles per unit of time. Default: found."""
     identify: Sequence[str] | None
@@ -91,6 +91,8 @@ class Options(ReadingOptions, total=False):
     """The free-stream speed. Adds Cp and Cf."""
     reference_length: float | None
     """The chord or diameter. With speed and direction, adds Cd, Cl and Cm."""
+    reference_area: float | None
+    """Of a body in a volume. With speed and direction, adds Cd, Cl and Cs."""
     reference_direction: float | None
     """The free stream's direction, in degrees anticlockwise from +x. Speeds alone need it."""
     reference_pressure: float | None
@@ -99,7 +101,8 @@ class Options(ReadingOptions, total=False):
     moment_centre: Sequence[float] | None
     """The point that moments are taken about. Default: each centroid."""
     resolution: int | None
-    """Output points along the longer side. Default: 257, or 129 for a time series."""
+    """Output points along the longest side. Default: 257, or 129 for a time series; in a volume, as
+    many as keep it quick to draw."""
     frames: int | None
     """Output times of an unsteady flow. Default: enough to follow the flow."""
     suggestions: int | None

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
+from flowmend.backend.analysis.skin import Skin
 from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.physics import wall_law
@@ -19,6 +21,7 @@ from flowmend.result import Result
 MOST_DOTS = 400  # more probes than this would hide the field
 MOST_PAIRS = 2000
 UNITS = {(1, 0): "{L}/{T}", (2, 0): "{L}²/{T}²", (1, -1): "1/{T}", (2, -1): "{L}/{T}²"}
+UNITS[2, -2] = "1/{T}²"
 FITTED = {"label": "fitted", "s": 6, "c": "0.5"}
 WILD = {"label": "wild", "s": 20, "c": "firebrick", "marker": "x"}
 HELD_OUT = {"label": "held out", "s": 22, "c": "none", "edgecolors": "tab:blue", "linewidths": 0.7}
@@ -26,15 +29,26 @@ TITLES = {
     "p": "pressure over density",
     "p_bernoulli": "Bernoulli's p outside wakes and layers",
     "uv": "Reynolds shear stress over density",
+    "Q": "Q criterion",
     "u_std": "deviation of u",
 }
+
+
+def axes_of(run: Result, grid: Table) -> list[str]:
+    """The two that a grid in the run's plane, or a section of its volume, spans."""
+    if not run.plane.volume:
+        return [*run.plane.axes[:2]]
+    return [axis for axis in "xyz" if np.ptp(grid[axis])]
 
 
 def draw_field(
     axes: Any, run: Result, grid: Table, values: np.ndarray, title: str, **colours: Any
 ) -> None:
-    """`grid` holds the points of a regular grid in the run's plane."""
-    shape = (-1, len(np.unique(grid["x"])))
+    """`grid` holds the points of a regular grid in the run's plane, or of a section."""
+    problem = run.solution.problem
+    across, up = axes_of(run, grid) if problem.volume else ("x", "y")
+    shape = (-1, len(np.unique(grid[across])))
+    bounds = problem.domain.bounds[["xyz".index(across), "xyz".index(up)]]
     if not colours:
         low, high = np.nanpercentile(values, [0.5, 99.5])
         signed = low < -0.3 * high and high > -0.3 * low
@@ -44,10 +58,7 @@ def draw_field(
             if signed
             else {"vmin": low, "vmax": high}
         )
-    problem = run.solution.problem
-    image = axes.imshow(
-        values.reshape(shape), origin="lower", extent=problem.domain.bounds.ravel(), **colours
-    )
+    image = axes.imshow(values.reshape(shape), origin="lower", extent=bounds.ravel(), **colours)
     axes.figure.colorbar(image, shrink=0.85)
     if np.nanmax(unsure := grid.get("extrapolated", np.zeros(1))):
         hatching = {"colors": "none", "hatches": ["///"], "origin": "lower"}
@@ -55,28 +66,33 @@ def draw_field(
         axes.contourf(shown, [0.5, 1.5], extent=image.get_extent(), **hatching).set(
             hatch_linewidth=0.4
         )
-    for wall in problem.domain.walls:
+    for wall in () if problem.volume else problem.domain.walls:
         axes.plot(
             *wall.over(grid["t"][:1] if "t" in grid else None)[0].T, color="black", linewidth=0.8
         )
-    if len(problem.probes["x"]) <= MOST_DOTS:
+    near = np.ones(len(problem.probes["x"]), bool)
+    for normal in {*problem.space} - {across, up}:
+        near = abs(problem.probes[normal] - grid[normal][0]) < problem.spacing / 2
+        title += f", {normal} = {grid[normal][0].round(9) + 0:.3g}"
+    if near.sum() <= MOST_DOTS:
         axes.scatter(
-            problem.probes["x"],
-            problem.probes["y"],
+            problem.probes[across][near],
+            problem.probes[up][near],
             9,
             "black",
             clip_on=False,
             edgecolors="white",
             linewidths=0.4,
         )
-    (x0, x1), (y0, y1) = problem.domain.bounds
+    (x0, x1), (y0, y1) = bounds
     axes.set_title(title, y=1)  # placing it automatically costs a third of the drawing
     axes.set(aspect="equal", facecolor="0.8", xlim=(x0, x1), ylim=(y0, y1))
 
 
 def draw_summary(run: Result, summary: Summary, path: Path) -> None:
     time = None if run.times is None else float(run.times[len(run.times) // 2])
-    grid = run.plane.flatten(table_of(run.grid(time, resolution=193)))
+    shown = run.section(time) if run.plane.volume else run.grid(time, resolution=193)
+    grid = run.plane.flatten(table_of(shown))
     grid |= {} if time is None else {"t": np.array([time])}
     figure = Figure((15, 7.6))  # an automatic layout would draw everything twice
     margins = {"left": 0.05, "right": 0.98, "bottom": 0.07, "top": 0.83, "hspace": 0.35}
@@ -87,7 +103,11 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
         return f"{title} [{UNITS[dimensions(name)].format(L=length, T=duration)}]"
 
     _draw_agreement(panels.pop(), run, f"{length}/{duration}")
-    resolved = [own for own in run.loads.surfaces if np.isfinite(own.friction).all()]
+    known = [own for own in run.loads.surfaces if np.isfinite(own.friction).all()]
+    resolved = [own for own in known if isinstance(own, Surface)]
+    if skins := [own for own in known if isinstance(own, Skin)]:
+        title = labelled("mean wall friction over density", "p")
+        _draw_skins(panels.pop(), skins, axes_of(run, grid), title, length)
     if resolved:
         axes = panels.pop()
         for surface in resolved:
@@ -100,7 +120,8 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
         draw_field(
             axes := panels.pop(0), run, grid, grid[name], labelled(TITLES.get(name, name), name)
         )
-        axes.set(xlabel=f"{run.plane.axes[0]} [{length}]", ylabel=f"{run.plane.axes[1]} [{length}]")
+        across, up = axes_of(run, grid)
+        axes.set(xlabel=f"{across} [{length}]", ylabel=f"{up} [{length}]")
     for axes in panels:
         axes.remove()
 
@@ -122,11 +143,28 @@ def draw_summary(run: Result, summary: Summary, path: Path) -> None:
 
 def _worth_showing(run: Result, grid: Table) -> list[str]:
     wanted = ["u", "v", "u_std", "p", "w", "vorticity", "p_bernoulli", "residual"]
-    if run.solution.problem.model.layered:
+    if run.plane.volume:
+        wanted = ["u", "v", "p", "u_std", "Q", "w", "p_bernoulli", "residual"]
+    elif run.solution.problem.model.layered:
         wanted = ["u", "p", "uv", *wanted[1:3], *wanted[4:]]
     if run.solution.problem.domain.is_duct or "p" in grid:
         wanted.remove("p_bernoulli")  # friction sets the pressure of a duct
     return [name for name in wanted if np.isfinite(grid.get(name, np.nan)).any()]
+
+
+def _draw_skins(axes: Any, skins: list[Skin], spanned: list[str], title: str, unit: str) -> None:
+    """As seen along the section's normal, with the far faces behind the near ones."""
+    kept = ["xyz".index(axis) for axis in spanned]
+    corners = np.vstack([own.wall.points[own.wall.faces] for own in skins])
+    sizes = [np.linalg.norm(own.friction.mean(0), axis=1)[own.wall.faces] for own in skins]
+    order = np.argsort(corners[:, 0, 3 - sum(kept)])
+    colours = np.vstack(sizes).mean(1)[order]
+    faces = PolyCollection(corners[order][..., kept], array=colours, edgecolors="face", lw=0.1)
+    axes.add_collection(faces)
+    axes.figure.colorbar(faces, shrink=0.85)
+    axes.autoscale()
+    axes.set(aspect="equal", xlabel=f"{spanned[0]} [{unit}]", ylabel=f"{spanned[1]} [{unit}]")
+    axes.set_title(title, y=1)
 
 
 def _draw_profile(axes: Any, run: Result, surface: Surface) -> None:

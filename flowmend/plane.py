@@ -1,4 +1,4 @@
-"""Data in any plane of constant x, y or z, seen as if it were the x-y plane."""
+"""Where the data lie: in a volume, or in a plane of constant x, y or z that is seen as x-y."""
 
 import re
 from collections.abc import Iterable
@@ -10,8 +10,9 @@ from flowmend.converters.meshes import Table
 from flowmend.errors import InputError
 
 FLAT = 1e-4  # a plane's thickness over its size
+SHEET = 0.1  # the thickness of a light sheet with tracks in it, over its shorter side
 DIRECTED = re.compile(
-    r"(fs?_)?([xyzuvw]{1,2})(_(?:err|std|mean|misfit|held_out|reference|error|cos\d|sin\d)(?:_std)?)?"
+    r"(fs?_|a_)?([xyzuvw]{1,2})(_(?:err|std|mean|misfit|held_out|reference|error|cos\d|sin\d)(?:_std)?)?"
 )  # names that contain a direction
 
 
@@ -20,6 +21,12 @@ class Plane:
     axes: str = "xyz"  # the two in the plane, then the normal
     offset: float = 0.0
     si: bool = False  # the data stated their units, and are now in metres and seconds
+    volume: bool = False
+
+    @property
+    def space(self) -> str:
+        """As the backend has it."""
+        return "xyz" if self.volume else "xy"
 
     @staticmethod
     def of(table: Table) -> Plane:
@@ -34,12 +41,18 @@ class Plane:
             return Plane()
         sides = np.ptp(points, axis=0)
         flat = [axis for axis, side in zip("xyz", sides, strict=True) if side <= FLAT * sides.max()]
+        if not flat and "track" in table and sides.min() <= SHEET * np.median(sides):
+            normal = "xyz"[sides.argmin()]
+            return Plane("xyz".replace(normal, "") + normal, float(np.nanmedian(table[normal])))
         if not flat:
-            size = " by ".join(f"{side:.3g}" for side in sides)
-            raise InputError(
-                f"The points fill a volume or a tilted plane ({size}), "
-                "and Flowmend reconstructs a plane. Slice the data along x, y or z first."
-            )
+            spreads = np.linalg.svd(points - points.mean(0), compute_uv=False)
+            if len(points) < 4 or spreads[-1] <= 10 * FLAT * spreads[0]:
+                size = " by ".join(f"{side:.3g}" for side in sides)
+                raise InputError(
+                    f"The points lie in a tilted plane ({size}). Turn the data so that x, y or z "
+                    "is constant, or add probes off that plane."
+                )
+            return Plane(volume=True)
         offset = float(points[0, "xyz".index(flat[-1])])
         return Plane("xyz".replace(flat[-1], "") + flat[-1], offset)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import vectors, velocities
 from flowmend.converters.meshes import Table
 from flowmend.inputs import pressure_factor
 from flowmend.settings import Settings
@@ -26,7 +27,12 @@ class References:
             points = np.c_[np.repeat(points, 100, 0), np.linspace(*problem.time_span, 100)]
         at = solution.fields(points)
         level = float(np.mean(at.get(problem.model.pressure_name, np.nan)))
-        rise = float(np.mean(at["u"] ** 2 + at["v"] ** 2) - settings.reference_speed**2) / 2
+        rise = (
+            float(
+                np.mean((velocities(at, problem.space) ** 2).sum(1)) - settings.reference_speed**2
+            )
+            / 2
+        )
         if settings.pressure_unit == "Cp":
             return References(settings, 0.0, level)
         if settings.reference_pressure is not None and problem.tapped:
@@ -41,6 +47,8 @@ class References:
         """For the columns of pressure and friction, where they exist."""
         density, speed = self.settings.density, self.settings.reference_speed
         added = {}
+        if "friction_x" in table:
+            table = table | {"friction": np.linalg.norm(vectors(table, "friction", "xyz"), axis=1)}
         for name, coefficient, zero in (
             ("p", "Cp", self.free_stream_pressure),
             ("p_bernoulli", "Cp_bernoulli", self.free_stream_pressure - self.level),
@@ -56,8 +64,9 @@ class References:
         """For `force` and its parts, `lift` and `moment`. Time runs down the rows."""
         settings = self.settings
         added: Table = {}
+        volume = np.shape(loads.get("force", ()))[-1:] == (3,)
         if settings.density:
-            span = "" if settings.axis else "_per_m"
+            span = "" if settings.axis or volume else "_per_m"
             units = {name: ("Nm" if name == "moment" else "N") + span for name in loads}
             added |= {
                 f"{name}_{units[name]}": settings.density * load for name, load in loads.items()
@@ -67,18 +76,19 @@ class References:
             settings.reference_length,
             settings.reference_direction,
         )
-        if speed and length and degrees is not None:
-            area = np.pi * length**2 / 4 if settings.axis else length
-            unit, angle = speed**2 / 2 * area, np.radians(degrees)
-            drag, lift = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        area = length and (np.pi * length**2 / 4 if settings.axis else length)
+        area = settings.reference_area if volume else area
+        if speed and area and degrees is not None:
+            unit, (cos, sin) = speed**2 / 2 * area, np.cos(np.radians([degrees, degrees - 90]))
+            turned = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])[
+                : 2 + volume, : 2 + volume
+            ]
             if "lift" in loads:
                 added["Cl"] = loads["lift"] / unit
             for name in sorted(name for name in loads if name.endswith("force")):
                 part = "" if name == "force" else f"_{name.removesuffix('_force')}"
-                added |= {
-                    f"Cd{part}": loads[name] @ drag / unit,
-                    f"Cl{part}": loads[name] @ lift / unit,
-                }
-            if "moment" in loads:
+                pairs = zip(("Cd", "Cl", "Cs"), turned, strict=False)
+                added |= {own + part: loads[name] @ along / unit for own, along in pairs}
+            if "moment" in loads and length:
                 added["Cm"] = loads["moment"] / (unit * length)
         return added

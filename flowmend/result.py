@@ -8,13 +8,14 @@ from typing import Any
 import meshio
 import numpy as np
 
+from flowmend import grids
 from flowmend.backend.analysis.fields import Fields
 from flowmend.backend.analysis.misfits import misfits
 from flowmend.backend.analysis.suggestion import suggest
 from flowmend.backend.problem.symmetry import swirl_converted
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import coordinates
-from flowmend.converters.meshes import Table, make_mesh, quads, table_of
+from flowmend.converters.meshes import Table, make_mesh, table_of
 from flowmend.converters.names import KINDS, SYNONYMS
 from flowmend.converters.series import Paths
 from flowmend.errors import InputError
@@ -28,7 +29,6 @@ from flowmend.settings import Settings, split_options
 FRAMES_PER_TIME_SCALE = 4
 MOST_DEFAULT_FRAMES = 1000
 PERIOD_FRAMES = 24
-SERIES_RESOLUTION, MEAN_RESOLUTION = 129, 257
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Result:
         mesh: Paths | None = None,
         **options: Any,
     ) -> Table:
-        """Positions and fields at rows of x, y and perhaps t, or at a dict, mesh or file.
+        """Positions and fields at rows of x, y and perhaps z and t, or at a dict, mesh or file.
 
         The options are those of `Reading`, such as the `length_unit` of the positions.
         """
@@ -85,7 +85,7 @@ class Result:
         reading = split_options(options)[1]
         if isinstance(at, np.ndarray) or (isinstance(at, list | tuple) and np.ndim(at) == 2):
             points, axes = np.atleast_2d(at), self.solution.problem.axes + "t" * bool(self.period)
-            if points.shape[1] not in (2, len(axes)):
+            if points.shape[1] not in (len(self.plane.space), len(axes)):
                 raise InputError(
                     f"The points have shape {points.shape}. Give rows of {', '.join(axes)}."
                 )
@@ -101,17 +101,15 @@ class Result:
         return self.on(self.grid_points(resolution, time), time)
 
     def grid_points(self, resolution: int | None = None, time: float | None = None) -> meshio.Mesh:
-        bounds = self.solution.problem.domain.bounds
-        most = (
-            resolution
-            or self.settings.resolution
-            or (MEAN_RESOLUTION if time is None else SERIES_RESOLUTION)
-        )
-        sides = np.ptp(bounds, axis=1)
-        shape = [max(2, round((most - 1) * side / sides.max()) + 1) for side in sides]
-        x, y = np.meshgrid(*map(np.linspace, bounds[:, 0], bounds[:, 1], shape, strict=True))
-        places = self.plane.restore({"x": x.ravel(), "y": y.ravel()})
-        return make_mesh(places, quads(shape), grid_shape=shape, regular=True, units={})
+        problem, resolution = self.solution.problem, resolution or self.settings.resolution
+        resolution = resolution or grids.default_resolution(problem, time is not None)
+        return grids.grid(problem.domain.bounds, resolution, self.plane)
+
+    def section(
+        self, time: float | None = None, resolution: int = 129, normal: str | None = None
+    ) -> meshio.Mesh:
+        """The fields in a plane through the middle of a volume, with the normal x, y or z."""
+        return self.on(grids.section(self.solution.problem, resolution, normal), time)
 
     def series(
         self, at: Source | np.ndarray | None = None, mesh: Paths | None = None
@@ -187,6 +185,19 @@ class Result:
     def wall(self) -> Table:
         """Friction and pressure along every wall, at every output time if the flow is unsteady."""
         return self.loads.wall_table(self.times if self.unsteady else None)
+
+    def walls(self, time: float | None = None) -> meshio.Mesh:
+        """The same as lines or, in a volume, as triangles. An unsteady flow needs a time."""
+        walls = [surface.wall for surface in self.loads.surfaces]
+        if not walls:
+            raise InputError("This run has no walls.")
+        if time is None and self.unsteady:
+            raise InputError("The flow is unsteady. Give a time.")
+        timed = time is not None and self.times is not None
+        table = self.loads.wall_table(np.array([time])) if timed else self.wall
+        found = grids.as_walls({k: c for k, c in table.items() if k != "t"}, walls, self.plane)
+        found.info |= {"time": time} if timed else {}
+        return found
 
     @cached_property
     def forces(self) -> Table:

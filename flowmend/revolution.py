@@ -6,7 +6,7 @@ from itertools import product
 import meshio
 import numpy as np
 
-from flowmend.converters.meshes import make_mesh, quads, table_of, without_solids
+from flowmend.converters.meshes import grid_cells, make_mesh, table_of, without_solids
 from flowmend.converters.revolving import revolved
 from flowmend.errors import InputError
 from flowmend.result import Result
@@ -38,7 +38,7 @@ class Revolution:
             -1, 2
         )
         # Cells that turn from the axis towards the radius sweep to positive volumes.
-        half = self._mesh(origin + grid @ frame, quads(shape))
+        half = self._mesh(origin + grid @ frame, grid_cells(shape))
         return self._swept(without_solids(self.run.on(half, time), cropped=True))
 
     def walls(self, lines: meshio.Mesh) -> meshio.Mesh:

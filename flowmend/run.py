@@ -78,8 +78,12 @@ class Run(Result):
             writers.write(folder / "fields.vti", [self.grid()])
         if self.times is not None:
             writers.write(folder / "fields.pvd", self.series())
+        if self.plane.volume and self.loads.surfaces and self.times is None:
+            writers.write(folder / "walls.vtu", [self.walls()])
+        elif self.plane.volume and self.loads.surfaces and self.times is not None:
+            writers.write(folder / "walls.pvd", map(self.walls, self.times.tolist()))
         named = {
-            "wall": self.wall,
+            "wall": {} if self.plane.volume and self.unsteady else self.wall,
             "forces": self.forces,
             "history": self.history,
             "probes": self.probes,

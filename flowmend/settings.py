@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from flowmend.errors import InputError
 
@@ -23,12 +23,20 @@ class Option:
     help: str
     kind: type = float
     parts: tuple[str, ...] = ()  # names of the numbers, if there are several
+    in_plane: int = 0  # how many of them data in a plane need, if not all
     choices: tuple[str, ...] = ()
     several: bool = False  # any number of the choices
     positive: bool = False
     most: int = 2**31 - 1  # for whole numbers
     basic: bool = False  # shown without ParaView's Advanced switch
     trains: bool = True  # a change needs a new training
+
+
+class Condition(NamedTuple):
+    slip: bool = False
+    speed: float = 0.0
+    spin: float = 0.0
+    sliding: tuple[float, ...] = ()  # the velocity of a wall in a volume
 
 
 def _setting(default: Any, help: str, **details: Any) -> Any:
@@ -96,9 +104,10 @@ class Settings(_Checked):
     )
     bounds: Sequence[float] | None = _setting(
         None,
-        "The box to reconstruct, in m if the data have units. "
+        "The box to reconstruct, in m if the data have units; with Z0 and Z1 for a volume. "
         "Default: the probes' extent, out to the walls just beside them.",
-        parts=("X0", "X1", "Y0", "Y1"),
+        parts=("X0", "X1", "Y0", "Y1", "Z0", "Z1"),
+        in_plane=4,
     )
     axis: Sequence[float] | None = _setting(
         None,
@@ -130,7 +139,8 @@ class Settings(_Checked):
         "One for each wall, separated by spaces: 0 for a wall at rest, slip for a slip wall or a "
         "line of symmetry, or the wall's own speed. That counts anticlockwise on a closed wall, "
         "else towards rising x (rising y if the wall is upright). With an axis, spin=RATE turns it "
-        "about that, in radians per unit of time. Default: all at rest.",
+        "about that, in radians per unit of time. In a volume, velocity=U,V,W makes it slide. "
+        "Default: all at rest.",
         kind=str,
     )
     frequency: float | None = _setting(
@@ -163,7 +173,8 @@ class Settings(_Checked):
     pressure_origin: Sequence[float] | None = _setting(
         None,
         "Where the pressure is zero if none is measured. Default: a point at the inflow.",
-        parts=("X", "Y"),
+        parts=("X", "Y", "Z"),
+        in_plane=2,
         trains=False,
     )
     density: float | None = _setting(
@@ -184,6 +195,12 @@ class Settings(_Checked):
         positive=True,
         trains=False,
     )
+    reference_area: float | None = _setting(
+        None,
+        "Of a body in a volume. With speed and direction, adds Cd, Cl and Cs.",
+        positive=True,
+        trains=False,
+    )
     reference_direction: float | None = _setting(
         None,
         "The free stream's direction, in degrees anticlockwise from +x. Speeds alone need it.",
@@ -198,12 +215,14 @@ class Settings(_Checked):
     moment_centre: Sequence[float] | None = _setting(
         None,
         "The point that moments are taken about. Default: each centroid.",
-        parts=("X", "Y"),
+        parts=("X", "Y", "Z"),
+        in_plane=2,
         trains=False,
     )
     resolution: int | None = _setting(
         None,
-        "Output points along the longer side. Default: 257, or 129 for a time series.",
+        "Output points along the longest side. Default: 257, or 129 for a time series; in a "
+        "volume, as many as keep it quick to draw.",
         kind=int,
         positive=True,
         most=4097,
@@ -253,20 +272,17 @@ class Settings(_Checked):
         for name in ("bounds", "time_range"):
             ends = getattr(self, name) or ()
             if any(ends[i] >= ends[i + 1] for i in range(0, len(ends), 2)):
-                raise InputError(
-                    f"The {_words(name)} {ends} must rise: give {' '.join(OPTIONS[name].parts)}."
-                )
+                raise InputError(f"The {_words(name)} {ends} must rise: give {_usage(name)}.")
         if self.axis and self.axis[:2] == self.axis[2:]:
             raise InputError("The axis needs two different points: give X0 Y0 X1 Y1.")
-        if any(spin for _, _, spin in self.conditions) and not self.axis:
+        if any(own.spin for own in self.conditions) and not self.axis:
             raise InputError(
                 "Only a wall of an axisymmetric flow can spin. Give the axis (--axis) or, in a "
                 "plane flow, the wall's own speed."
             )
 
     @property
-    def conditions(self) -> list[tuple[bool, float, float]]:
-        """For each wall: whether the fluid slips along it, its speed, and its spin."""
+    def conditions(self) -> list[Condition]:
         return [
             _condition(word.rstrip(",;")) for word in (self.wall_conditions or "").lower().split()
         ]
@@ -329,12 +345,20 @@ def split_options(options: dict[str, Any]) -> tuple[Settings, Reading]:
     return Settings(**settings), Reading(**reading)
 
 
-def _condition(word: str) -> tuple[bool, float, float]:
+def _condition(word: str) -> Condition:
     if word in ("slip", "symmetry"):
-        return True, 0.0, 0.0
+        return Condition(slip=True)
     if word.startswith("spin="):
-        return False, 0.0, _number("wall_conditions", word[5:])
-    return False, _number("wall_conditions", word), 0.0
+        return Condition(spin=_number("wall_conditions", word[5:]))
+    if word.startswith("velocity=") and word.count(",") == 2:
+        parts = tuple(_number("wall_conditions", part) for part in word[9:].split(","))
+        return Condition(sliding=parts)
+    return Condition(speed=_number("wall_conditions", word))
+
+
+def _usage(name: str) -> str:
+    parts, count = OPTIONS[name].parts, OPTIONS[name].in_plane
+    return f"{' '.join(parts[:count])} [{' '.join(parts[count:])}]" if count else " ".join(parts)
 
 
 def _words(name: str) -> str:
@@ -352,9 +376,9 @@ def _checked(name: str, value: Any) -> Any:
         if (
             isinstance(value, str)
             or not hasattr(value, "__len__")
-            or len(value) != len(option.parts)
+            or len(value) not in (len(option.parts), option.in_plane or None)
         ):
-            raise InputError(f"Give the {_words(name)} as {' '.join(option.parts)}, not {value!r}.")
+            raise InputError(f"Give the {_words(name)} as {_usage(name)}, not {value!r}.")
         return tuple(_number(name, part) for part in value)
     if option.kind is bool:
         if hasattr(value, "__len__") or value not in (0, 1):

@@ -7,7 +7,9 @@ import numpy as np
 
 from flowmend.backend.analysis.cross_validation import unfitted_noise
 from flowmend.backend.analysis.expectation import coefficient_errors
+from flowmend.backend.analysis.skin import Skin
 from flowmend.backend.analysis.surface import Surface
+from flowmend.backend.geometry.shell import Shell
 from flowmend.backend.problem.survey import extrapolated, survey
 from flowmend.backend.tables import rms, stress_sizes
 from flowmend.result import Result
@@ -17,9 +19,8 @@ def summarise(run: Result) -> dict[str, Any]:
     solution, problem = run.solution, run.solution.problem
     history, probes = solution.history, run.probes
     tame = probes["wild"] == 0
-    misfit = {
-        name: np.sqrt(np.nanmean(probes[f"{name}_misfit"][tame] ** 2)) for name in problem.measured
-    }
+    misfits = {name: probes[f"{name}_misfit"][tame] for name in problem.measured}
+    misfit = {name: rms(own[np.isfinite(own)]) for name, own in misfits.items()}
     assessment, scales = solution.assessment, problem.scales
     summary: dict[str, Any] = {
         "verdict": assessment.verdict,
@@ -34,7 +35,9 @@ def summarise(run: Result) -> dict[str, Any]:
     summary |= _coefficients(run) | run.loads.mean
     if problem.model.unsteady:
         summary |= {"undetermined": solution.undetermined, "times": problem.time_span}
-        summary["windows"] = len(problem.windows)
+        summary["windows"] = len(problem.windows) // problem.tiles
+    if problem.volume:
+        summary["tiles"] = problem.tiles
     if _sought_period(run):
         unsettled = solution.stopped or assessment.reasons
         summary["steady"] = None if unsettled else not problem.model.periodic
@@ -55,7 +58,7 @@ def summarise(run: Result) -> dict[str, Any]:
         "walls": [_wall(run, surface) for surface in run.loads.surfaces],
         "pressure_reference": _pressure_reference(run),
         "bounds": problem.domain.bounds.ravel(),
-        "plane": run.plane.axes[:2],
+        "plane": None if problem.volume else run.plane.axes[:2],
         "axis": problem.settings.axis,
         "measured": run.plane.own_names(problem.measured),
         "probes": {
@@ -93,7 +96,9 @@ def _model_reason(run: Result) -> str:
         return "as asked" if name == run.settings.model else "no shedding was found"
     given = {
         "unsteady": "the data have times",
-        "stresses": "the data have uu, uv and vv",
+        "stresses": "the data have Reynolds stresses"
+        if run.plane.volume
+        else "the data have uu, uv and vv",
         "forcing": f"mean velocity alone, at a Reynolds number of up to {laminar:.0f}",
         "eddy": f"mean velocity alone, at a Reynolds number of over {laminar:.0f}",
         "turbulent": "a mean flow, at a Reynolds number of developed turbulence",
@@ -176,7 +181,7 @@ def _check(run: Result) -> dict[str, Any]:
         "speed": problem.scales.speed,
         "extrapolated": extrapolated(problem, points).mean(),
     }
-    if len(stresses := stress_sizes(problem.probes)):
+    if len(stresses := stress_sizes(problem.probes, problem.space)):
         found["stress"] = float(np.sqrt(np.mean(stresses**2)))
     return found | (check._asdict() if check else {})
 
@@ -200,14 +205,16 @@ def _pressure_reference(run: Result) -> str:
     )
 
 
-def _wall(run: Result, surface: Surface) -> dict[str, Any]:
+def _wall(run: Result, surface: Surface | Skin) -> dict[str, Any]:
     wall = surface.wall
     loads = {name: load.mean(0) for name, load in run.loads.on(surface).items()}
-    description = {"body": wall.body, "closed": wall.closed, "length": wall.arc[-1]}
+    description: dict[str, Any] = {"body": wall.body, "closed": wall.closed}
+    description |= {"area": wall.area} if isinstance(wall, Shell) else {"length": wall.arc[-1]}
     description |= {"layer_resolved": surface.resolved, "slip": wall.slip, "speed": abs(wall.speed)}
     description |= {"moving": wall.motion is not None, "spin": wall.spin}
     if surface.layer:
-        u_tau = float(np.median(np.sqrt(abs(surface.friction))))
+        sizes = np.linalg.norm(surface.friction.reshape(len(wall.points), -1), axis=1)
+        u_tau = float(np.median(np.sqrt(sizes)))
         y_plus = surface.layer.height * u_tau / run.solution.viscosity
         description |= {"u_tau": u_tau, "y_plus": y_plus}
         description["layer_resolved"] = y_plus <= run.solution.problem.plan.regimes.sublayer
@@ -215,7 +222,7 @@ def _wall(run: Result, surface: Surface) -> dict[str, Any]:
     if centre is None and not (wall.motion or surface.domain.axis):
         centre = wall.centroid
     weakest = run.solution.problem.plan.loads.weakest_lobe
-    turning = {} if wall.motion else surface.turning_points(weakest)
+    turning = {} if isinstance(surface, Skin) or wall.motion else surface.turning_points(weakest)
     return description | loads | {"moment_centre": centre} | turning
 
 

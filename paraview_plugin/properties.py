@@ -162,9 +162,10 @@ def setting(name: str, basic: bool = False, help: str = "") -> str:
         return _property(
             "StringVector", label, help, basic=basic, number_of_elements=1, default_values=""
         )
-    kind, size = "IntVector" if option.kind is int else "DoubleVector", len(option.parts) or 1
-    help += f" Give {' '.join(option.parts)}." * bool(option.parts)
+    kind = "IntVector" if option.kind is int else "DoubleVector"
     if _is_list(name):
+        help += f" Give {' '.join(option.parts)}." * bool(option.parts)
+        help += " A plane needs no Z." * bool(option.in_plane)
         repeated = {
             "repeat_command": 1,
             "number_of_elements_per_command": 1,
@@ -178,12 +179,25 @@ def setting(name: str, basic: bool = False, help: str = "") -> str:
             command=f"Add{label}",
             **repeated,
         )
-    help += " Zero means not given." * (DEFAULTS[name] is None)
-    default = " ".join([str(DEFAULTS[name] or 0)] * size)
-    labels = (element("ComponentLabel", component=i, label=k) for i, k in enumerate(option.parts))
-    hints = element("Hints", element("ShowComponentLabels", *labels)) * bool(option.parts)
+    parts, further = option.parts, ""
+    if option.in_plane:  # saved states have only the plane's numbers under this name
+        parts, depth = parts[: option.in_plane], parts[option.in_plane :]
+        further = _numbers(
+            kind, f"{label}Z", f"The {name} of a volume along z.", depth, None, basic
+        )
+    return _numbers(kind, label, help, parts, DEFAULTS[name], basic) + further
+
+
+def _numbers(
+    kind: str, label: str, help: str, parts: Sequence[str], default: Any, basic: bool
+) -> str:
+    help += f" Give {' '.join(parts)}." * bool(parts) + " Zero means not given." * (default is None)
+    labels = (element("ComponentLabel", component=i, label=k) for i, k in enumerate(parts))
+    hints = element("Hints", element("ShowComponentLabels", *labels)) * bool(parts)
+    size = len(parts) or 1
+    values = " ".join([str(default or 0)] * size)
     return _property(
-        kind, label, help, hints, basic=basic, number_of_elements=size, default_values=default
+        kind, label, help, hints, basic=basic, number_of_elements=size, default_values=values
     )
 
 
@@ -207,6 +221,8 @@ def chosen_options(values: dict[str, Any], names: Iterable[str]) -> dict[str, An
     options = {}
     for name in names:
         option, value = OPTIONS[name], values.get(_camel(name))
+        if any(depth := values.get(f"{_camel(name)}Z", ())):
+            value = (*(value or (0,) * option.in_plane), *depth)
         if option.several:
             value = [word for word in (value or "").split() if word != NONE]
         elif _is_list(name):

@@ -20,6 +20,7 @@ PORTS = {
     "Progress": TABLE,
     "Suggestions": GRID,
     "Forces": TABLE,
+    "Section": GRID,
 }
 SETTINGS = [name for name in OPTIONS if name != "velocity"]
 BASIC = [*(name for name in SETTINGS if OPTIONS[name].basic), "axis"]
@@ -28,7 +29,7 @@ FIRST = ("viscosity", "model", "effort")  # above the report, which a small scre
 PANEL = "".join(
     [
         properties.source("Input", 0, "Probes, or any data set with velocity.", optional=False),
-        properties.source("Walls", 1, "Lines along the walls, or a mesh whose holes are bodies."),
+        properties.source("Walls", 1, "The walls as lines or, in a volume, surfaces; or a mesh."),
         *map(properties.setting, FIRST),
         properties.button("Stop", "Stop training and keep the result so far.", basic=True),
         properties.REPORT,

@@ -6,9 +6,10 @@ from typing import Any
 
 from flowmend.errors import InputError
 
-SHOWN = ("Field", "Walls", "Probes", "Progress", "Suggestions", "Errors")
+SHOWN = ("Field", "Walls", "Probes", "Progress", "Suggestions", "Errors", "Section")
 # For the status of each further filter: a corner, and then heights at the left edge.
 CORNERS, TEXT_HEIGHTS = ("Upper Left Corner", "Lower Left Corner"), (0.7, 0.55, 0.4, 0.25)
+SECTION = 8  # the reconstruction's port
 STATUS_ROOM = 0.12  # of the view's height
 
 
@@ -47,20 +48,41 @@ def follow(reconstruction: Any, first: bool) -> bool:
         if not display or not display.Visibility:
             continue
         seen = True
+        volume = reconstruction[SECTION].GetDataInformation().GetNumberOfPoints() > 0
+        section = simple.servermanager.GetRepresentation(reconstruction[SECTION], view)
         if first and not display.ColorArrayName[1]:
             simple.ColorBy(display, ("POINTS", "velocity", "Magnitude"))
             display.SetScalarBarVisibility(view, True)
-            _face(view, reconstruction, headroom=STATUS_ROOM)
+            _face(view, reconstruction[SECTION if volume else 0], headroom=STATUS_ROOM)
             if status := simple.servermanager.GetRepresentation(reconstruction[5], view):
                 status.Justification = "Left"
             for port in (1, 2):
                 if marks := simple.servermanager.GetRepresentation(reconstruction[port], view):
                     _as_marks(marks)
-        if reconstruction.Revolve and view.InteractionMode == "2D":
+            if volume:
+                _open_up(reconstruction, view)
+        if volume and section and section.ColorArrayName[1]:
+            _rescale(section, reconstruction[SECTION])
+        if (volume or reconstruction.Revolve) and view.InteractionMode == "2D":
             view.InteractionMode = "3D"
         if display.ColorArrayName[1]:
             _rescale(display, reconstruction)
     return seen
+
+
+def _open_up(reconstruction: Any, view: Any) -> None:
+    """A volume's outside would hide all else, so it gives way to its section and its walls."""
+    from paraview import simple
+
+    field, walls, section = (simple.Show(reconstruction[i], view) for i in (0, 1, SECTION))
+    field.Representation = "Outline"
+    simple.ColorBy(section, ("POINTS", "velocity", "Magnitude"))
+    walls.AmbientColor = walls.DiffuseColor = [0.85, 0.85, 0.85]
+    walls.BackfaceRepresentation = "Cull Backface"  # a vessel shows its far side, a body its near
+    view.CameraParallelProjection = 0
+    for turn, degrees in (("Azimuth", -25), ("Elevation", 20)):
+        getattr(view.GetActiveCamera(), turn)(degrees)
+    view.ResetCamera()
 
 
 def _rescale(display: Any, source: Any) -> None:
@@ -107,7 +129,7 @@ def _face(view: Any, source: Any, headroom: float = 0) -> None:
     bounds = source.GetDataInformation().GetBounds()
     sides = [high - low for low, high in zip(bounds[::2], bounds[1::2])]
     centre = [(high + low) / 2 for low, high in zip(bounds[::2], bounds[1::2])]
-    normal = sides.index(min(sides))
+    normal = 2 - sides[::-1].index(min(sides))
     across, up = (axis for axis in range(3) if axis != normal)
     away = 3 * max(sides) * (-1 if normal == 1 else 1)
     width, height = view.ViewSize

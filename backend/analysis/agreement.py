@@ -11,11 +11,11 @@ from flowmend.backend.analysis.cross_validation import unfitted_noise
 from flowmend.backend.analysis.misfits import is_wild
 from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import Table, columns, rms
+from flowmend.backend.tables import Table, columns, rms, stress_names
 
 SAMPLE = 2000  # probes
-STRESS = ("uu", "uv", "uv", "vv")
 
 
 class Misses(NamedTuple):
@@ -60,8 +60,8 @@ class Agreement:
 
     @cached_property
     def of_stresses(self) -> Misses:
-        measured = set(STRESS) <= set(self.problem.measured)
-        return self._misses(STRESS, 0.0) if measured else Misses(0.0, 0.0, 0.0)
+        names = stress_names(self.problem.space)
+        return self._misses(names, 0.0) if self.problem.regime.stresses else Misses(0.0, 0.0, 0.0)
 
     @cached_property
     def of_stereo(self) -> Misses:
@@ -76,15 +76,26 @@ class Agreement:
         if self.problem.has_many_probes:
             noise = max(noise, _mean_square(own - neighbour) / 2)
 
-        def beyond_noise(misses: np.ndarray) -> float:
-            squares = np.nansum(misses[np.isfinite(misses).any(1)] ** 2, axis=1)
+        def beyond_noise(misses: np.ndarray, weights: np.ndarray | None = None) -> float:
+            squares = np.nansum(misses[known := np.isfinite(misses).any(1)] ** 2, axis=1)
             if not len(squares):
                 return 0.0
             # One probe deep in a layer must not speak for the whole flow.
-            square = np.minimum(squares, np.quantile(squares, self.problem.plan.check.tame)).mean()
+            squares = np.minimum(squares, np.quantile(squares, self.problem.plan.check.tame))
+            square = np.average(squares, weights=None if weights is None else weights[known])
             return float(np.sqrt(max(square - (1 + 2 / np.sqrt(len(squares))) * noise, 0)))
 
-        return Misses(noise**0.5, beyond_noise(own), beyond_noise(held))
+        return Misses(noise**0.5, beyond_noise(own), beyond_noise(held, self._held_shares))
+
+    @cached_property
+    def _held_shares(self) -> np.ndarray | None:
+        """Of a volume, that each held-out probe stands for: people probe where the flow is hard."""
+        problem, held = self.problem, self.solution.held_out
+        if not (problem.volume and held):
+            return None
+        tree = KDTree(problem.scaled_probes[held["row"]])
+        nearest = tree.query(problem.scaled(survey(problem, 10 * len(held["row"]))))[1]
+        return np.asarray(np.bincount(nearest, minlength=len(held["row"])) + 1.0)
 
     @cached_property
     def _tame_misses(self) -> tuple[Table, Table, Table]:

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import velocities
+from flowmend.backend.tables import vectors, velocities
 
 CELLS = 10_000
 
@@ -35,10 +35,11 @@ class Bernoulli:
         found = solution.derived(np.vstack([points, origin]), problem.model.fields)
         speed = np.linalg.norm(velocities(found, problem.kinematics.moving), axis=1)
         most_loss = problem.plan.loads.most_head_loss * problem.scales.speed**2 / 2
-        omega = found["vorticity"][:-1]
-        cost = step * speed[:-1] * abs(omega)
+        omega = vectors(found, "vorticity", problem.space)[:-1]
+        cost = step * speed[:-1] * np.linalg.norm(omega, axis=1)
         if problem.domain.is_duct:
-            slope = np.linalg.norm(np.gradient(omega.reshape(grid.shape[:-1]), *axes), axis=0)
+            slopes = [np.gradient(own.reshape(grid.shape[:-1]), *axes) for own in omega.T]
+            slope = np.sqrt(np.square(slopes).sum((0, 1)))
             cost += step * (solution.viscosity + found.get("nu_t", 0 * speed))[:-1] * slope.ravel()
         cost = np.where(problem.domain.contains(points), cost + 1e-9 * most_loss, most_loss)
         index = np.arange(len(points)).reshape(grid.shape[:-1])
@@ -73,6 +74,6 @@ def _for_want_of_stresses(problem: Problem) -> bool:
     """The default gives it from any mean velocity, whichever model it then chooses."""
     return (
         problem.settings.model == "auto"
-        and not problem.model.unsteady
+        and not (problem.model.unsteady or problem.volume)
         and "uv" not in problem.measured
     )

@@ -14,12 +14,14 @@ POINTS = 800
 def balances(fields: Fields) -> Table:
     """A row for each contour: `circulation`, `lift`, and `force` if the stresses are known.
 
-    A round flow has only the last.
+    A round flow has only the last, and a volume none.
 
     From velocity alone, the pressure is taken to run straight across the wake. That, and the
     unknown stresses there, spoil the drag but hardly touch the lift.
     """
     problem = fields.solution.problem
+    if problem.volume:
+        return {}
     degrees = problem.settings.reference_direction
     heading = (
         problem.scales.heading if degrees is None else np.cos(np.radians([degrees, degrees - 90]))

@@ -40,7 +40,7 @@ def check(problem: Problem, misses: Table, grouped: bool) -> Check | None:
     if not misses:
         return None
     errors = problem.speeds(misses)
-    stresses = stress_sizes(misses)
+    stresses = stress_sizes(misses, problem.space)
     return Check(
         len(errors),
         typical(errors),

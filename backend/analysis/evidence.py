@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from flowmend.backend.analysis.agreement import Agreement
-from flowmend.backend.analysis.surface import Surface, surfaces
+from flowmend.backend.analysis.skin import Skin, surfaces
+from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.survey import regularity, survey, upstream
 from flowmend.backend.solution.solution import Solution
@@ -33,12 +34,9 @@ class Evidence:
     def points(self) -> np.ndarray:
         problem = self.problem
         points = survey(problem, POINTS)
-        if not problem.settings.bounds:  # nobody asked for the corners round a tilted window
-            outline = np.vstack([problem.places.data, *(w.points for w in problem.domain.walls)])
-            points = points[problem.domain.hull(outline)(points)]
         if self.times is not None:
             points[:, -1] = np.resize(self.times, len(points))
-        return np.asarray(points[self.problem.domain.contains(points)])  # walls may have moved
+        return np.asarray(points[self.solution.contains(points)])  # walls may have moved
 
     @cached_property
     def replicas(self) -> Table:
@@ -67,7 +65,7 @@ class Evidence:
         return rms(self.replicas["residual"] * self.regularity)
 
     @cached_property
-    def surfaces(self) -> list[list[Surface]]:
+    def surfaces(self) -> list[list[Surface | Skin]]:
         """For each replica."""
         return [surfaces(replica, self.times) for replica in self.solution.replicas]
 
@@ -83,9 +81,8 @@ class Evidence:
         rows = upstream(self.problem, self.points) | (not ahead)
         if "f_x" not in self.replicas or not rows.any():
             return 0.0
-        return rms(
-            (np.hypot(self.replicas["f_x"], self.replicas["f_y"]) * self.regularity)[:, rows]
-        )
+        f = np.linalg.norm([self.replicas[f"f_{axis}"] for axis in self.problem.space], axis=0)
+        return rms((f * self.regularity)[:, rows])
 
     @property
     def wall_slip(self) -> float:

@@ -10,11 +10,12 @@ from flowmend.backend.analysis.agreement import Misses
 from flowmend.backend.analysis.control_volume import balances
 from flowmend.backend.analysis.evidence import Evidence
 from flowmend.backend.analysis.fields import Fields
+from flowmend.backend.analysis.skin import Skin
 from flowmend.backend.analysis.surface import Surface
 from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import rms
+from flowmend.backend.tables import rms, stress_names
 
 
 class Error(NamedTuple):
@@ -73,9 +74,8 @@ def _error(each: np.ndarray, widening: float, usual: float, *others: float) -> E
 def _from_probes(evidence: Evidence, misses: Misses) -> float:
     plan, count = evidence.problem.plan.expectation, len(evidence.problem.probes["x"])
     passed_on = misses.noise * np.sqrt(plan.freedoms / (plan.freedoms + count))
-    between = max(
-        plan.unseen * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted
-    )
+    unseen = plan.unseen_in_volume if evidence.problem.volume else plan.unseen
+    between = max(unseen * evidence.probes.reach(evidence.points) * misses.unseen, misses.fitted)
     return float(np.hypot(passed_on, between))
 
 
@@ -94,9 +94,14 @@ def _unmeasured(evidence: Evidence) -> float:
     A wall or an axis rules that out where it reaches, and closed equations nearly do.
     """
     problem, plan = evidence.problem, evidence.problem.plan.expectation
-    seen = np.array([name in problem.measured for name in "uv"], float)
+    seen = np.array([name in problem.measured for name in "uvw"[: len(problem.space)]], float)
     if seen.all() or problem.domain.axis:
         return 0.0
+    least = plan.unmeasured * problem.scales.speed
+    share = 1 if problem.model.pressure_name != "p" else plan.unmeasured_if_closed
+    if problem.volume:  # whole vortices can turn unseen
+        unseen = np.linalg.norm(evidence.velocity.mean(0)[seen == 0], axis=0)
+        return share * rms(np.hypot(unseen, max(least, evidence.probes.variation / 2)))
     along = seen if seen.any() else problem.scales.heading
     stations, free = evidence.points[:, :2] @ along, np.ones(len(evidence.points), bool)
     for ends in (wall.points @ along for wall in problem.domain.walls):
@@ -104,8 +109,6 @@ def _unmeasured(evidence: Evidence) -> float:
     across = leftward(along) @ evidence.velocity.mean(0)[:2]
     strip = ((stations - stations.min()) // (problem.scales.length / 2)).astype(int)
     uniform = (np.bincount(strip, across) / np.maximum(np.bincount(strip), 1))[strip]
-    least = plan.unmeasured * problem.scales.speed
-    share = 1 if problem.model.pressure_name != "p" else plan.unmeasured_if_closed
     return share * rms(np.hypot(uniform, least) * free)
 
 
@@ -138,7 +141,7 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
 def _modelled_stress(evidence: Evidence) -> float:
     """The size of the stresses that the pressure rests on, if no probe has measured them."""
     problem = evidence.problem
-    names = [n for n in ("uu", "uv", "vv") if problem.model.layered and n not in problem.measured]
+    names = {*stress_names(problem.space)} - {*problem.measured} if problem.model.layered else ()
     return float(np.linalg.norm([rms(evidence.replicas[name]) for name in names]))
 
 
@@ -176,6 +179,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
         shares = (
             plan.friction_at_corners * _share_at_corners(evidence),
             errors["velocity"].share,
+            plan.friction_on_triangles * problem.volume,
             plan.friction_without_grip * (1 - problem.grips[problem.grips > 0].min()),
             plan.friction_from_slip * evidence.wall_slip / scales.speed,
             coefficient_errors(evidence.solution).get("viscosity", 0),
@@ -214,7 +218,8 @@ def _share_at_corners(evidence: Evidence) -> float:
     """Of the friction. There the equations fade out, and all replicas are rough alike."""
     squares = np.zeros(2)
     for surface in evidence.surfaces[0]:
-        weights = np.nan_to_num(surface.friction**2).mean(0) * np.gradient(surface.wall.arc)
+        each = np.nan_to_num(surface.friction**2).mean(0).reshape(len(surface.wall.points), -1)
+        weights = each.sum(1) * surface.wall.shares
         squares += weights @ (regularity(evidence.problem, surface.wall.points) < 1), weights.sum()
     return float(np.sqrt(squares[0] / squares[1]))
 
@@ -222,12 +227,11 @@ def _share_at_corners(evidence: Evidence) -> float:
 def _along_walls(evidence: Evidence, name: str) -> np.ndarray:
     """A row per replica, evenly spaced, where it is known and not singular."""
 
-    def values(surface: Surface) -> np.ndarray:
+    def values(surface: Surface | Skin) -> np.ndarray:
         problem, wall = evidence.problem, surface.wall
-        arc = np.arange(0, wall.arc[-1], problem.plan.loads.spacing * problem.scales.length)
-        arc = arc[regularity(problem, wall.at(arc)[0]) == 1]
-        rows = np.array([np.interp(arc, wall.arc, row) for row in getattr(surface, name)])
-        if name == "pressure" and len(arc):
+        places, rows = surface.evenly(name, problem.plan.loads.spacing * problem.scales.length)
+        rows = rows[:, regularity(problem, places) == 1]
+        if name == "pressure" and rows.size:
             rows -= rows.mean(1, keepdims=True)
         return np.asarray(rows[np.isfinite(rows)] * (not wall.slip))
 
@@ -241,7 +245,7 @@ def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[st
     bodies = [wall for wall in problem.domain.walls if wall.of_body]
     if not bodies or not all(map(problem.domain.holds_whole, bodies)):
         return
-    perimeter = float(sum(np.trapezoid(problem.domain.breadths(w.points), w.arc) for w in bodies))
+    perimeter = sum(map(problem.domain.wetted, bodies))
     usual, widening = (
         plan.usual_pressure * scales.speed**2 * perimeter,
         problem.tuning.least_widening,
@@ -253,7 +257,7 @@ def _of_force(evidence: Evidence, errors: dict[str, Error]) -> Iterator[tuple[st
         ]
     )
     rough = "friction" in errors and errors["friction"].share > problem.plan.verdict.most_error
-    if np.isfinite(each).all() and not (rough and problem.model.layered):
+    if np.isfinite(each).all() and not (rough and problem.layered):
         shares = dict.fromkeys(("friction", "wall_p"), plan.force_from_walls)
         shares["p"] = plan.force_from_pressure
         parts = (

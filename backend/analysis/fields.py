@@ -45,7 +45,7 @@ class Fields:
         )
         if whole:
             found |= self._outer_pressure(points, found)
-        if whole and "f_x" in found:
+        if whole and "f_x" in found and not problem.volume:
             gradient = self._potential.gradient(points[:, : len(problem.space)])
             found |= {f"fs_{a}": found[f"f_{a}"] - gradient[i] for i, a in enumerate(problem.space)}
         found = swirl_converted(found, points, problem.domain.axis)

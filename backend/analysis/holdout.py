@@ -16,11 +16,12 @@ FOLDS = 2
 
 class Folds(NamedTuple):
     number: np.ndarray  # of the fold that holds out each probe, or -1
-    grouped: bool = False  # whole traverses, frames or clusters are held out
+    grouped: bool = False  # whole tracks, traverses, frames or clusters are held out
 
 
 def folds(problem: Problem, rng: np.random.Generator) -> Folds:
-    group, plan = _groups(problem), problem.plan.check
+    plan = problem.plan.check
+    group = _groups(problem) if problem.particles is None else problem.particles
     spared = _inner(group, problem.scaled_probes, plan.largest_group)
     if grouped := len(spared) >= FOLDS:
         size = max(1, len(spared) // plan.held_one_in)
@@ -31,7 +32,7 @@ def folds(problem: Problem, rng: np.random.Generator) -> Folds:
             group = np.unique(cells, axis=0, return_inverse=True)[1]
         spared = np.arange(group[-1] + 1)
         size = len(spared) // plan.held_one_in
-    size = min(size, plan.most_held)
+    size = min(size, plan.most_held * problem.tiles)
     number = np.full(group.max() + 1, -1)
     number[rng.choice(spared, FOLDS * size, replace=False)] = np.repeat(np.arange(FOLDS), size)
     return Folds(number[group], grouped)

@@ -6,6 +6,9 @@ from jax import Array
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.problem.survey import survey
 from flowmend.backend.solution.solution import Solution
+from flowmend.backend.tables import vectors
+
+TERMS = ("rate", "convection", "viscosity")
 
 
 def undetermined(solution: Solution) -> tuple[str, ...]:
@@ -30,8 +33,8 @@ def _signals(solution: Solution) -> dict[str, float]:
     if not names:
         return {}
     found = solution.derived(survey(problem, 4096), _vorticity_terms)
-    terms = {name: found[f"{name}_term"] for name in names}
-    residual = np.linalg.norm(np.sum(list(found.values()), axis=0))
+    terms = {name: vectors(found, f"{name}_term", problem.space).ravel() for name in TERMS}
+    residual = np.linalg.norm(np.sum(list(terms.values()), axis=0))
 
     def signal(name: str) -> float:
         term = terms[name]
@@ -44,8 +47,6 @@ def _signals(solution: Solution) -> dict[str, float]:
 
 def _vorticity_terms(flow: Flow) -> dict[str, Array]:
     omega = flow.vorticity
-    return {
-        "rate_term": omega.rate,
-        "convection_term": flow.vorticity_convection,
-        "viscosity_term": -flow.viscosity * omega.laplacian,
-    }
+    terms = omega.rate, flow.vorticity_convection, -flow.viscosity * omega.laplacian
+    named = (flow.named(f"{name}_term", own) for name, own in zip(TERMS, terms, strict=True))
+    return {name: own for part in named for name, own in part.items()}

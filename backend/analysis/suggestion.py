@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.calculus.flow import Flow, magnitude
-from flowmend.backend.problem.survey import survey
+from flowmend.backend.problem.survey import survey, wanted
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import Table, velocities
 
@@ -20,6 +20,7 @@ def suggest(solution: Solution, count: int) -> Table:
     """
     problem, plan = solution.problem, solution.problem.plan.suggestion
     points = survey(problem, max(CANDIDATES, 3 * count))
+    points = points[wanted(problem, points)]
     places = points[:, : len(problem.space)]
     folded = problem.domain.folded(places)
     gaps = problem.nearest(places)[0]
@@ -54,7 +55,7 @@ def _variance(solution: Solution, points: np.ndarray, gaps: np.ndarray) -> np.nd
     """From the velocity's curvature across the gaps, and from where the replicas differ."""
     problem, plan = solution.problem, solution.problem.plan.suggestion
     if problem.domain.walls:  # a wall tells as much as a row of probes
-        walls = KDTree(problem.domain.on_walls(np.linspace(0, 1, 1000)).points)
+        walls = KDTree(problem.domain.on_walls(np.linspace(0, 1, 1000 * 5**problem.volume)).points)
         gaps = np.minimum(gaps, walls.query(points[:, : len(problem.space)])[0] / 2)
     each = [own.derived(points, _velocity_and_curvature) for own in solution.replicas]
     differing = np.var([velocities(own, problem.space) for own in each], axis=0).sum(1)

@@ -58,6 +58,12 @@ class Surface:
             "moment": moment.sum(1),
         }
 
+    def evenly(self, name: str, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+        """Evenly spaced points, and the friction or the pressure there."""
+        arc = np.arange(0, self.wall.arc[-1], spacing)
+        rows = [np.interp(arc, self.wall.arc, row) for row in getattr(self, name)]
+        return self.wall.at(arc)[0], np.array(rows)
+
     def turning_points(self, weakest: float) -> dict[str, np.ndarray]:
         """Where the mean flow next to the wall converges and leaves, or arrives and divides."""
         friction, arc = self.friction.mean(0), self.wall.arc
@@ -77,11 +83,7 @@ class Surface:
         return {name: self.wall.at(np.array(arcs))[0] for name, arcs in found.items()}
 
 
-def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surface]:
-    return [_surface(solution, wall, times) for wall in solution.problem.domain.walls]
-
-
-def _surface(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
+def surface_of(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
     problem, withholds = solution.problem, solution.assessment.withholds
     resolution = problem.resolution(wall)
     resolved = resolution > 0
@@ -132,7 +134,7 @@ def _under_layer(solution: Solution, wall: Wall) -> Surface:
 
 def _pulls(solution: Solution, wall: Wall, outlines: np.ndarray, points: np.ndarray) -> Table:
     """From the strain, over the viscosity: a wall that turns has vorticity even without shear."""
-    found = solution.derived(points, _Strain(solution.problem.model))
+    found = solution.derived(points, Strain(solution.problem.model))
     strain = {name[-2:]: 2 * own.reshape(-1, len(wall.points)) for name, own in found.items()}
     x, y = np.moveaxis(tangents(outlines, wall), 2, 0)
     pulls = {}
@@ -146,7 +148,7 @@ def _pulls(solution: Solution, wall: Wall, outlines: np.ndarray, points: np.ndar
 
 
 @dataclass(frozen=True)
-class _Strain:
+class Strain:
     model: Model
 
     def __call__(self, flow: Flow) -> dict[str, Array]:
@@ -162,7 +164,7 @@ def _pressure_from_vorticity_flux(
     That has no integral across a singular corner. The modified pressure gets round it in the fluid.
     """
     problem = solution.problem
-    found = solution.derived(wall.points, _viscous_force)
+    found = solution.derived(wall.points, viscous_force)
     gradient = np.stack([found[f"f_{axis}"] for axis in problem.space])
     rises = (_midway(gradient) * np.diff(wall.points.T)).sum(0)
     regular = _midway(regularity(problem, wall.points)) == 1
@@ -172,9 +174,8 @@ def _pressure_from_vorticity_flux(
     return np.asarray(pressure - pressure.mean())
 
 
-def _viscous_force(flow: Flow) -> dict[str, Array]:
-    force = flow.viscosity * flow.velocity.laplacian
-    return {f"f_{axis}": force[i] for i, axis in enumerate(flow.space)}
+def viscous_force(flow: Flow) -> dict[str, Array]:
+    return flow.named("f", flow.viscosity * flow.velocity.laplacian)
 
 
 def _midway(values: np.ndarray, axis: int = -1) -> np.ndarray:

@@ -42,6 +42,12 @@ def _among_probes(evidence: Evidence) -> Iterator[str]:
             f"The probes do not conserve mass, but they do once {screening.slip}. Check the "
             "columns, and whether y was turned over without v or the reverse."
         )
+    elif screening.leak > limits.most_leak and evidence.problem.volume:
+        yield (
+            f"The probes do not conserve mass: their divergence is {screening.leak:.0%} of their "
+            "gradients. Check that w was measured, and that the three axes and the three "
+            "components each have one unit."
+        )
     elif screening.leak > limits.most_leak:
         round_ = evidence.problem.domain.axis
         where, kind = ("about the axis", "round") if round_ else ("in their plane", "plane")
@@ -115,7 +121,8 @@ def _likely_cause(solution: Solution) -> str:
     suspects += [
         "that each point of a moving outline stays on its bit of the body"
     ] * problem.domain.moves
-    suspects += ["the axis" if problem.domain.axis else "whether the flow is round (--axis)"]
+    if not problem.volume:
+        suspects += ["the axis" if problem.domain.axis else "whether the flow is round (--axis)"]
     suspects += ["the unit of the times"] * problem.model.unsteady
     suspects += ["whether a force such as buoyancy acts"]
     if problem.settings.steps or problem.settings.effort == "quick" or solution.stopped:
@@ -153,7 +160,7 @@ def _undetermined(errors: dict[str, Error], problem: Problem) -> dict[str, str]:
         if error.share > most and name != "w"
     }
     # Round a turbulent layer, control volumes give the force without the friction.
-    needed = found.keys() - {"friction"} if problem.model.layered else found.keys()
+    needed = found.keys() - {"friction"} if problem.layered else found.keys()
     if needed - {"p"} and "lift" in errors or needed and "force" in errors:
         found.setdefault("force", "it rests on a pressure or friction that is undetermined")
     return found

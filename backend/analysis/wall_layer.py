@@ -1,5 +1,6 @@
 """The stresses on a wall whose turbulent layer the network follows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,10 +8,12 @@ from jax import Array
 from scipy.spatial import KDTree
 
 from flowmend.backend.calculus.flow import Flow
+from flowmend.backend.geometry.shell import Shell
 from flowmend.backend.geometry.wall import Wall, leftward
 from flowmend.backend.physics import wall_law
 from flowmend.backend.physics.models.turbulent import whole_stress
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.shapes import Values
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import Table
 
@@ -35,7 +38,7 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
     along, height = tangents(wall.points[None], wall)[0], probed_height(problem, wall)
     normal = leftward(along)
     on, above = (
-        solution.derived(wall.points + own * normal, _near_wall)
+        solution.derived(wall.points + own * normal, near_wall)
         for own in (0, plan.matching * height)
     )
 
@@ -49,12 +52,7 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
     law = wall_law.friction(whole, plan.matching * height, gradient * speed / whole, nu) / whole
     shares = np.array([plan.law_share, 1 - plan.law_share])
     friction = shares @ [law * speed, stress(along, normal)]
-    y_plus = height * np.sqrt(abs(friction)) / nu
-    failing = np.hypot(plan.law_error * friction, plan.gradient_error * height * gradient)
-    unresolved = np.minimum(
-        y_plus / plan.logarithmic + height * abs(gradient) / (abs(friction) + 1e-30), 1
-    )
-    doubt = np.hypot(unresolved * failing, law * speed - friction)
+    doubt = np.hypot(law_error(problem, friction, height, gradient), law * speed - friction)
     turning = None
     if "w" in above:
         turning = shares @ [law * swirl, _along(on, ("stress_xz", "stress_yz"), normal)]
@@ -62,12 +60,24 @@ def layer_on(solution: Solution, wall: Wall) -> Layer:
     return Layer(friction, pressure, doubt, height, turning)
 
 
-def probed_height(problem: Problem, wall: Wall) -> float:
+def law_error(problem: Problem, friction: Values, height: float, gradient: Values) -> Values:
+    """In the friction that the law of the wall gives. It fades in the sublayer."""
+    plan, size = problem.plan.layers, abs(friction) + 1e-30
+    y_plus = height * np.sqrt(size) / problem.settings.viscosity
+    failing = np.hypot(plan.law_error * friction, plan.gradient_error * height * gradient)
+    return failing * np.minimum(y_plus / plan.logarithmic + height * abs(gradient) / size, 1)
+
+
+def probed_height(problem: Problem, wall: Wall | Shell) -> float:
     """The distance from the wall down to which the probes tell the flow."""
     plan, places = problem.plan.layers, problem.places.data
     unit = problem.wall_unit * problem.scales.length
-    fine = wall.refined(max(unit, wall.arc[-1] / 20_000)).points
-    gaps = KDTree(problem.domain.folded(fine)).query(places[:: len(places) // 5000 + 1])[0]
+    some = places[:: len(places) // 5000 + 1]
+    if isinstance(wall, Shell):
+        gaps = replace(problem.domain, walls=(wall,)).nearest_wall(some)[1]
+    else:
+        fine = wall.refined(max(unit, wall.arc[-1] / 20_000)).points
+        gaps = KDTree(problem.domain.folded(fine)).query(some)[0]
     return max(float(np.quantile(gaps, plan.lowest_probes)), unit)
 
 
@@ -83,7 +93,7 @@ def _along(table: Table, names: tuple[str, str] | str, direction: np.ndarray) ->
     return np.asarray(table[names[0]] * direction[:, 0] + table[names[1]] * direction[:, 1])
 
 
-def _near_wall(flow: Flow) -> dict[str, Array]:
+def near_wall(flow: Flow) -> dict[str, Array]:
     stress, axes = whole_stress(flow).value, list(enumerate(flow.space))
     return (
         flow.components

@@ -90,15 +90,26 @@ class Flow:
         u = self.velocity.value
         return {COMPONENT[axis]: u[i] for i, axis in enumerate(self.kinematics.moving)}
 
+    def named(self, name: str, field: Field) -> dict[str, Array]:
+        """A scalar, or the components of a vector along which the fluid moves."""
+        if field.ndim == 1:
+            return {name: field}
+        return {f"{name}_{axis}": field[i] for i, axis in enumerate(self.kinematics.moving)}
+
     @cached_property
     def vorticity(self) -> Jet:
-        """Its component along z."""
+        """In a volume the vector, and in a plane its component along z."""
         return self.kinematics.vorticity(self._held, self.points)
 
     @property
     def strain(self) -> Tensors:
         gradient = self.velocity.gradient
         return (gradient + gradient.swapaxes(0, 1)) / 2
+
+    @property
+    def q_criterion(self) -> Scalars:
+        """(|Ω|² - |S|²) / 2, which is positive in vortices."""
+        return (squared(self.velocity.gradient - self.strain) - squared(self.strain)) / 2
 
     @property
     def pressure(self) -> Jet:
@@ -117,11 +128,11 @@ class Flow:
 
     @property
     def vorticity_convection(self) -> Field:
-        """λ (u·∇ω - ω·∇w)"""
+        """λ (u·∇ω - ω·∇u)"""
         u = self.velocity
         carried = self.vorticity.along(u.value)
         if "z" in self.space:
-            carried -= u[2].along(u.whole_curl)
+            carried -= (u if self.kinematics.volume else u[2]).along(u.whole_curl.value)
         return self.convection * carried
 
     @cached_property

@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from flowmend.backend.shapes import Field, Inputs, Vectors
+from flowmend.backend.shapes import Field, Inputs
 
 Partials = dict[str, Array]
 Slot = str | int  # an axis, or one of the two summed indices of the Laplacian with that number
@@ -126,6 +126,11 @@ class Jet:
         return jnp.stack([self.derivative(axis) for axis in self.space])
 
     @property
+    def curvature(self) -> Field:
+        """All second derivatives, along the first axis."""
+        return jnp.stack([self.derivative(a + b) for a, b in product(self.space, repeat=2)])
+
+    @property
     def laplacian(self) -> Field:
         return self.derivative("L")
 
@@ -143,10 +148,10 @@ class Jet:
         return self[1].d("x") - self[0].d("y")
 
     @property
-    def whole_curl(self) -> Vectors:
+    def whole_curl(self) -> "Jet":
         """Of a vector in three dimensions."""
-        slopes = self.gradient
-        return jnp.stack([slopes[i - 2, i - 1] - slopes[i - 1, i - 2] for i in range(3)])
+        x, y, z = (self[i] for i in range(3))
+        return Jet.vector([z.d("y") - y.d("z"), x.d("z") - z.d("x"), self.curl])
 
     def along(self, vector: Field) -> Field:
         """(vector·∇) of this field."""

@@ -25,3 +25,13 @@ def size(bounds: Bounds) -> float:
 def within(bounds: Bounds, points: Points) -> Mask:
     places, slack = points[:, : len(bounds)], TOLERANCE * size(bounds)
     return np.asarray(((places > bounds[:, 0] - slack) & (places < bounds[:, 1] + slack)).all(1))
+
+
+def even_sequence(count: int, dimensions: int, rng: np.random.Generator) -> Cloud:
+    """Roberts's sequence in the unit cube: every run of consecutive points covers it evenly.
+
+    Ask for no more dimensions than are used: without its last, the points lie on a few stripes.
+    """
+    ratio = max(np.roots([1, *[0] * (dimensions - 1), -1, -1]).real)
+    strides = ratio ** -np.arange(1.0, dimensions + 1)
+    return np.asarray((rng.random(dimensions) + np.arange(count)[:, None] * strides) % 1)

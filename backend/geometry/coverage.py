@@ -21,6 +21,8 @@ def reaching_walls(
     span: Bounds, outlines: Sequence[np.ndarray], probes: int, plan: Cutting
 ) -> Bounds:
     """The probes' extent, with each side moved out to the walls that lie just beside it."""
+    if len(span) > 2:
+        return _reaching_surfaces(span, outlines, probes, plan)
     bounds, sides, box = span.copy(), np.ptp(span, axis=1), shapely.box(*span.T.ravel())
     spacing = np.sqrt(sides.prod() / probes)
     lines = [shapely.LineString(o) for o in outlines if len(o) > 1 and np.isfinite(o).all()]
@@ -43,10 +45,28 @@ def reaching_walls(
     return bounds
 
 
+def _reaching_surfaces(
+    span: Bounds, surfaces: Sequence[np.ndarray], probes: int, plan: Cutting
+) -> Bounds:
+    """A surface that runs on far beyond a side is not beside it."""
+    bounds, sides = span.copy(), np.ptp(span, axis=1)
+    reach = np.maximum(plan.beside * sides, (sides.prod() / probes) ** (1 / 3))
+    for corners in surfaces:
+        low, high = corners.min(1), corners.max(1)
+        abreast = (high >= span[:, 0]) & (low <= span[:, 1])
+        for axis in range(3):
+            if (rows := np.delete(abreast, axis, 1).all(1)).any():
+                ends = np.array([low[rows, axis].min(), high[rows, axis].max()])
+                moved = np.array([ends[0] < bounds[axis, 0], ends[1] > bounds[axis, 1]])
+                moved &= abs(ends - span[axis]) <= reach[axis]
+                bounds[axis, moved] = ends[moved]
+    return bounds
+
+
 def require_walls_used(
     domain: Region, outlines: Mapping[int, np.ndarray], cropped: bool, plan: Cutting
 ) -> None:
-    """With `cropped`, the user set the bounds, and may have left walls nearby outside them."""
+    """In a plane. With `cropped`, the user set the bounds, and may have left walls outside."""
     box, whole = shapely.box(*domain.bounds.T.ravel()), size(domain.bounds)
     for number, outline in outlines.items():
         if outline.shape[1] > 2 or domain.axis and domain.axis.holds(outline, plan):
@@ -92,8 +112,8 @@ def placed_taps(
         where = "on a wall, where this model knows the pressure" if on_walls else "in the fluid"
         raise InputError(
             f"{len(lost)} of the {len(points)} pressure taps do not lie {where}; the first is at "
-            f"({lost[0, 0]:.6g}, {lost[0, 1]:.6g}). Give taps and walls in the same units and with "
-            "enough digits, or leave those taps out."
+            f"({', '.join(f'{own:.6g}' for own in lost[0])}). Give taps and walls in the same "
+            "units and with enough digits, or leave those taps out."
         )
     if inside.any() and not inside.all():
         notice(f"{(~inside).sum()} of the {len(points)} pressure taps lie beyond the bounds.")

@@ -17,15 +17,18 @@ from flowmend.errors import InputError
 class Outline(NamedTuple):
     """A wall as it is given."""
 
-    points: np.ndarray  # a third column is the time of each outline of a wall that moves
+    # A third column is the time of each outline of a wall that moves. In a volume, these are the
+    # three corners of each triangle.
+    points: np.ndarray
     body: int
     slip: bool = False
     speed: float = 0.0
     spin: float = 0.0
+    sliding: tuple[float, ...] = ()  # the velocity of a wall in a volume
 
     @property
     def moves(self) -> bool:
-        return bool(self.points.shape[1] > 2)
+        return bool(self.points.shape[1:] == (3,))
 
 
 def cut(bounds: Bounds, outlines: Sequence[Outline], probes: Cloud, plan: Cutting) -> Polygons:

@@ -10,7 +10,7 @@ import shapely
 from shapely.errors import ShapelyError
 
 from flowmend.backend.geometry.axis import Axis
-from flowmend.backend.geometry.boxes import TOLERANCE, size
+from flowmend.backend.geometry.boxes import TOLERANCE, size, within
 from flowmend.backend.geometry.corners import Corner, corners_along
 from flowmend.backend.geometry.motion import Motion
 from flowmend.backend.geometry.region import Region, WallPoints
@@ -23,7 +23,32 @@ from flowmend.backend.tables import Table
 @dataclass(frozen=True)
 class Polygons(Region):
     name = "polygons"
+    walls: tuple[Wall, ...]
     fluid: shapely.Geometry
+
+    @property
+    def bodies(self) -> list[Wall]:
+        """Their whole outlines, which may reach beyond the bounds."""
+        found = {wall.body: wall for wall in self.walls if wall.of_body}
+        return [w if w.whole is None else Wall(w.whole, w.body) for w in found.values()]
+
+    @property
+    def is_duct(self) -> bool:
+        return sum(not (wall.of_body or wall.slip) for wall in self.walls) > (self.axis is None)
+
+    def holds_whole(self, wall: Wall) -> bool:
+        if wall.whole is None and not wall.closed:
+            return False
+        points = wall.motion.outlines.reshape(-1, 2) if wall.motion else wall.whole
+        images = self.images(wall.points if points is None else points)
+        return bool(np.any([within(self.bounds, own) for own in images], axis=0).all())
+
+    @property
+    def widths(self) -> list[float]:
+        return [wall.arc[-1] / np.pi for wall in (*self.walls, *self.bodies) if wall.closed]
+
+    def wetted(self, wall: Wall) -> float:
+        return float(np.trapezoid(self.breadths(wall.points), wall.arc))
 
     @property
     def measure(self) -> float:

@@ -10,7 +10,6 @@ import numpy as np
 from flowmend.backend.geometry.axis import Axis
 from flowmend.backend.geometry.boxes import within
 from flowmend.backend.geometry.corners import Corner
-from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.plan.posing import Corners
 from flowmend.backend.shapes import Bounds, Cloud, Mask, Point, Points, Values
 from flowmend.backend.tables import Table
@@ -28,22 +27,12 @@ class WallPoints(NamedTuple):
 class Region(ABC):
     name: ClassVar[str]
     bounds: Bounds
-    walls: tuple[Wall, ...]
+    walls: tuple[Any, ...]  # each a Wall in a plane, or a Shell in a volume
     axis: Axis | None = field(default=None, kw_only=True)
 
     @property
     def space(self) -> str:
         return "xyz"[: len(self.bounds)]
-
-    @property
-    def bodies(self) -> list[Wall]:
-        """Their whole outlines, which may reach beyond the bounds."""
-        found = {wall.body: wall for wall in self.walls if wall.of_body}
-        return [w if w.whole is None else Wall(w.whole, w.body) for w in found.values()]
-
-    @property
-    def is_duct(self) -> bool:
-        return sum(not (wall.of_body or wall.slip) for wall in self.walls) > (self.axis is None)
 
     @property
     def moves(self) -> bool:
@@ -64,13 +53,41 @@ class Region(ABC):
         seen = 1 + within(self.bounds, self.axis.mirrored(points))
         return np.asarray(2 * np.pi * abs(self.axis.offsets(points)) / seen)
 
-    def holds_whole(self, wall: Wall) -> bool:
-        """Whether it is a closed outline of which the bounds cut nothing off."""
-        if wall.whole is None and not wall.closed:
-            return False
-        points = wall.motion.outlines.reshape(-1, 2) if wall.motion else wall.whole
-        images = self.images(wall.points if points is None else points)
-        return bool(np.any([within(self.bounds, own) for own in images], axis=0).all())
+    def cropped(self, bounds: Bounds) -> "Region":
+        """Its part within these bounds. Only a volume is ever cut."""
+        return self
+
+    @property
+    def searched(self) -> float:
+        """The area or volume that `candidates` covers."""
+        return float(np.ptp(self.span, axis=1).prod())
+
+    def candidates(self, unit: Points) -> Points:
+        """From points in the unit square or cube to ones that may be fluid, and cover all of it."""
+        low, high = self.span.T
+        return np.asarray(low + (high - low) * unit)
+
+    @property
+    @abstractmethod
+    def bodies(self) -> list[Any]:
+        """The walls that have fluid all round."""
+
+    @property
+    @abstractmethod
+    def is_duct(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def widths(self) -> list[float]:
+        """Of the walls that set the size of the flow's features."""
+
+    @abstractmethod
+    def holds_whole(self, wall: Any) -> bool:
+        """Whether it is closed, and the bounds cut nothing off."""
+
+    @abstractmethod
+    def wetted(self, wall: Any) -> float:
+        """Its area or, in a plane flow, its length."""
 
     @property
     @abstractmethod

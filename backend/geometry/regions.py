@@ -11,11 +11,12 @@ from flowmend.backend.geometry.moving import Moving
 from flowmend.backend.geometry.polygons import Polygons
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.tracking import frames_of, tracked
+from flowmend.backend.geometry.triangles import Triangles
 from flowmend.backend.plan.posing import Cutting
 from flowmend.backend.shapes import Bounds, Cloud
 from flowmend.errors import InputError
 
-REGIONS: dict[str, type[Region]] = {kind.name: kind for kind in (Polygons, Moving)}
+REGIONS: dict[str, type[Region]] = {kind.name: kind for kind in (Polygons, Moving, Triangles)}
 
 
 def region_of(

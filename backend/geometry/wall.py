@@ -41,6 +41,11 @@ class Wall:
         return np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
 
     @property
+    def shares(self) -> np.ndarray:
+        """Each point's share of the length."""
+        return np.asarray(np.gradient(self.arc))
+
+    @property
     def centroid(self) -> Point:
         return np.asarray(self.centroids(self.points[None])[0])
 
@@ -58,6 +63,9 @@ class Wall:
         tangent = (np.diff(self.points, axis=0) / np.diff(self.arc)[:, None])[segment]
         points = self.points[segment] + (arc - self.arc[segment])[:, None] * tangent
         return points, leftward(tangent)
+
+    def spread(self, count: int) -> Cloud:
+        return self.at(np.linspace(0, self.arc[-1], count))[0]
 
     def sampled(self, arc: Values, times: Values | None) -> tuple[Points, Points, Points]:
         """As `at`, but each at its time, and with the wall's velocity there."""

@@ -12,6 +12,7 @@ class Regime(NamedTuple):
     slip: bool = False  # some wall is free of shear
     moving: bool = False  # some wall does not keep its place
     leaky: bool = False  # the plane's equations failed their check, and are held loosely
-    stresses: bool = False  # all those in the plane are measured
+    volume: bool = False
+    stresses: bool = False  # all those in the plane, or the volume, are measured
     thin: float = 0.0  # from 0 to 1, as turbulent layers become thin
     transport: bool = True  # the eddy viscosity obeys Spalart and Allmaras's equation

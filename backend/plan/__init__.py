@@ -14,6 +14,7 @@ from flowmend.backend.plan.posing import (
     Regimes,
     Scaling,
     Screening,
+    Tracks,
     Windows,
 )
 from flowmend.backend.plan.training import (
@@ -36,6 +37,7 @@ class Plan:
     regimes: Regimes = Regimes()
     layers: Layers = Layers()
     windows: Windows = Windows()
+    tracks: Tracks = Tracks()
     screening: Screening = Screening()
     tunings: Tunings = Tunings()
     networks: Networks = Networks()

@@ -44,6 +44,8 @@ class Check:
     wild: float = 6.0  # medians of the misfit
     least_wild: float = 0.1
     widest_gap: float = 1.2  # of the probes' spacing, beyond which the flow is extrapolated
+    blank_corners: bool = True  # of default bounds, beyond the probes and walls
+    corner_gap: float = 3.0  # by this many spacings
     many: int = 1000  # probes, which the networks cannot all pass through
     least_variation: float = 0.1
     farthest_reach: float = 2.0  # of the flow from the probes, over the held-out ones'
@@ -58,6 +60,7 @@ class Expectation:
 
     freedoms: int = 150  # of a reconstruction, through which the probes' noise reaches it
     unseen: float = 1.5  # the error gathers in small regions, which few held-out probes touch
+    unseen_in_volume: float = 0.8  # there they are many, and weighted by their share of it
     viscous_terms: float = 3.0  # their size, over ν U / L²
     usual_pressure: float = 0.05
     usual_friction: float = 0.1  # of ν U / L
@@ -81,6 +84,7 @@ class Expectation:
     unmeasured: float = 0.02  # a flow in a direction that no probe sees
     unmeasured_if_closed: float = 0.2
     friction_at_corners: float = 0.04
+    friction_on_triangles: float = 0.025  # which only stand for the wall
     friction_without_grip: float = 0.5  # as a wall's layer becomes too thin to follow
     friction_from_slip: float = 4.0
     local_friction_error: float = 0.03  # a share, beyond which its errors cancel along a wall

@@ -21,6 +21,11 @@ class Cutting:
     longest_stride: float = 0.5  # of its size, from one outline of a moving wall to the next
     beyond_outlines: float = 0.5  # of the time between two, for which its motion is carried on
     origin_clearance: float = 0.1  # of the length scale, between the pressure's origin and walls
+    # Of surfaces
+    longest_edge: float = 1 / 50
+    holes: float = 0.02  # of its area, with which a surface still counts as closed,
+    open_body: float = 0.25  # or as that of a body
+    two_sided: float = 0.4  # what probes see of an open one's back, over its front
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,9 @@ class Scaling:
     core: float = 0.25  # the radius within which a round flow's network sees r² rather than r
     least_w: float = 1e-3  # less is rounding, and neither swirl nor a stereo measurement
     fewest_probes: int = 4
+    fewest_in_volume: int = 30
+    eddy_lengths: float = 1.0  # the most, in distances over which the velocity's correlation halves
+    eddy_gaps: float = 2.0  # and the least that the probes then allow, in their spacing
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,8 @@ class Regimes:
 
     dense_spacings: tuple[float, float] = (0.08, 0.18)
     turbulent_reynolds: tuple[float, float] = (1000.0, 5000.0)
-    thin_reynolds: tuple[float, float] = (6000.0, 20_000.0)  # of a turbulent flow's layers
     developed: float = 0.5  # how far along that the turbulent model takes over
+    thin_reynolds: tuple[float, float] = (6000.0, 20_000.0)  # of a turbulent flow's layers
     laminar_models: tuple[str, ...] = ("steady",)  # if they hold, so does no slip
     sublayer: float = 5.0  # wall units
     friction_law: tuple[float, float] = (0.013, -1 / 7)  # Cf/2 as a factor and a power of Re
@@ -74,6 +82,7 @@ class Layers:
     # The law of the wall
     lowest_probes: float = 0.03  # the share of them that is nearer to a wall than it is probed
     matching: float = 0.5  # of that distance, where the law meets the flow
+    second_height: float = 3.0  # in a volume, the law is checked this much further out
     law_share: float = 0.7  # of the friction; the rest is the network's own stress
     logarithmic: float = 30.0  # wall units, below which its errors fade
     law_error: float = 0.04  # without a pressure gradient,
@@ -93,12 +102,25 @@ class Layers:
 
 @dataclass(frozen=True)
 class Windows:
-    """In the time scale."""
+    """In the time scale and, for the tiles of a volume, the length scale."""
 
     longest: float = 14.0  # about three periods of shedding
     overlap: float = 2.0
     fewest_samples: int = 50
     longest_untapped: float = 1.0
+    widest: float = 5.5
+    tile_overlap: float = 0.6
+    fewest_in_tile: int = 150  # probes at one time; with fewer, tiles are made larger
+
+
+@dataclass(frozen=True)
+class Tracks:
+    reaches: tuple[int, ...] = (1, 2, 3, 5, 8, 12, 18)  # samples either way, in a local parabola
+    jump: float = 6.0  # usual changes of the velocity in a step, beyond which a link is wrong
+    wildest: float = 1.3  # the usual change from step to step, over the step: noise gives √3
+    linked: float = 0.3  # of a step: how near a sample without a track's number must be foreseen
+    acceleration_weight: float = 0.02
+    useful_acceleration: float = 0.3  # an error at which it counts half
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Networks:
-    layers: int = 5
     time_wavenumber: float = 0.6  # over that in space
     starting_viscosity: float = 0.01
 
@@ -22,6 +21,7 @@ class Sampling:
     inlet: int = 16
     gpu_batches: int = 8  # over those of a CPU
     pool: int = 2**17  # points that are drawn once, and read round and round
+    volume_pool: int = 2**16  # fewer, since triangles are slow to ask
     wall_layer: float = 0.15  # the mean distance of the points drawn near walls
     oncoming_layer: tuple[float, float] = (3.0, 0.1)  # a body's, over √Re, and its least
     usual_reynolds: float = 100.0  # while the viscosity is unknown

@@ -19,7 +19,9 @@ class Tuning:
     near_wall: float = 0.5  # the share of the points that are drawn near walls
     replicas: int = 2
     least_widening: float = 5.0  # of their spread, since they share most of their error
+    layers: int = 5
     width: int = 48
+    batches: float = 1.0  # a factor on the points in the fluid and on the walls
     early: float = 0.4  # the share of the steps in which the flow takes shape
 
     # The weights of the priors of these names. With 0, a prior is left out.
@@ -185,6 +187,8 @@ _LEAKY_TURBULENT = replace(
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
 
+_VOLUME = {"width": 56, "batches": 1.5, "through_wall": 1.0, "leak_gain": 0.0, "replicas": 2}
+
 
 def _with(tuning: Tuning, *shared: dict[str, float], **own: float) -> Tuning:
     changes = {name: value for part in (*shared, own) for name, value in part.items()}
@@ -246,3 +250,11 @@ class Tunings:
     )
     unsteady: Tuning = _UNSTEADY
     moving: Tuning = _with(_UNSTEADY, steps=12_000)  # its thin layers sweep through the fluid
+    volume_steady: Tuning = _with(Tuning(5_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME)
+    volume_forcing: Tuning = _with(_FORCING, _VOLUME)
+    volume_stresses: Tuning = _with(_STRESSES, _VOLUME)
+    volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=3_000, through_wall=0.1)
+    volume_turbulent: Tuning = _with(_LEAKY_TURBULENT, _VOLUME, steps=3_000, through_wall=0.1)
+    volume_unsteady: Tuning = _with(
+        _UNSTEADY, _VOLUME, layers=4, width=96, rate=6e-3, wavenumber=0.4, leak_weight=0.3
+    )

@@ -13,13 +13,15 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.calculus.layers import Layers
+from flowmend.backend.geometry.boxes import even_sequence
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.wall import leftward
 from flowmend.backend.plan import posing
 from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.survey import even_sequence, survey
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.shapes import Points, Values
+from flowmend.backend.tables import nested
 
 
 def wall_groups(problem: Problem) -> list[Region]:
@@ -46,7 +48,7 @@ def wall_groups(problem: Problem) -> list[Region]:
 
 def layers_of(problem: Problem) -> tuple[object, ...]:
     """The fields of `Layers` as nested tuples; none if the model or the problem has no layers."""
-    groups = wall_groups(problem) if problem.model.layered else []
+    groups = wall_groups(problem) if problem.layered else []
     each = [_fitted(problem, group) for group in groups]
     most = max((len(own.widths) for own in each), default=0)
 
@@ -63,11 +65,7 @@ def layers_of(problem: Problem) -> tuple[object, ...]:
         )
         for own in each
     ]
-    return tuple(_nested(np.array(own, np.float32).tolist()) for own in zip(*each, strict=True))
-
-
-def _nested(value: object) -> object:
-    return tuple(map(_nested, value)) if isinstance(value, list) else value
+    return tuple(nested(np.array(own, np.float32).tolist()) for own in zip(*each, strict=True))
 
 
 def _fitted(problem: Problem, group: Region) -> Layers:

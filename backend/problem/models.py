@@ -5,15 +5,16 @@ import numpy as np
 from flowmend.backend.physics.models import MODELS, Model
 from flowmend.backend.problem.layers import wall_groups
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.tables import Table
+from flowmend.backend.tables import Table, stress_names
 from flowmend.errors import InputError
 from flowmend.settings import Settings
 
 
-def model_for(probes: Table, settings: Settings) -> Model:
+def model_for(probes: Table, space: str, settings: Settings) -> Model:
     has = {name for name, column in probes.items() if np.isfinite(column).any()}
     timed = "t" in has and np.ptp(probes["t"]) > 0
-    stressed = has >= {"uu", "uv", "vv"}
+    *others, last = dict.fromkeys(stress_names(space))
+    stressed = has >= {*others, last}
     name = settings.model
     if name == "auto":
         name = "unsteady" if timed else "stresses" if stressed else "forcing"
@@ -30,8 +31,8 @@ def model_for(probes: Table, settings: Settings) -> Model:
         )
     if name == "stresses" and not stressed:
         raise InputError(
-            "The stresses model needs measured uu, uv and vv: without them, pressure cannot be "
-            "told from stress. Add them, or use the forcing model."
+            f"The stresses model needs measured {', '.join(others)} and {last}: without them, "
+            "pressure cannot be told from stress. Add them, or use the forcing model."
         )
     if settings.identify and not model.unsteady:
         raise InputError(
@@ -51,6 +52,13 @@ def model_for(probes: Table, settings: Settings) -> Model:
         )
     if (model.periodic or model.layered) and settings.recipe != "flowmend":
         raise InputError(f"The papers' recipes have no {name} model. Use the flowmend recipe.")
+    if len(space) > 2 and (model.periodic or settings.axis or settings.recipe != "flowmend"):
+        raise InputError(
+            "The data fill a volume, but the harmonic model, an axis and the papers' recipes are "
+            "for data in a plane. Leave them out, or slice the data."
+        )
+    if settings.closure != Settings().closure and settings.model not in ("auto", "turbulent"):
+        raise InputError(f"A closure is given, but the {name} model has none. Leave it out.")
     if settings.axis and (model.periodic or settings.recipe != "flowmend"):
         raise InputError(
             "The harmonic model and the papers' recipes are for plane flows. With an axis, leave "
@@ -67,7 +75,7 @@ def for_turbulence(problem: Problem) -> Model:
     free = settings.model == "auto" and problem.regime.turbulent and not model.unsteady
     if not (free or model.layered):
         return model
-    walls = len(wall_groups(problem))
+    walls = 0 if problem.volume else len(wall_groups(problem))
     if model.layered and walls > plan.layers.most:
         raise InputError(
             f"The turbulent model follows the layers on up to {plan.layers.most} separate walls, "

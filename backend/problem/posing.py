@@ -6,18 +6,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from flowmend.backend.calculus.kinematics import Kinematics, Plane, Primitive, Round
+from flowmend.backend.calculus.kinematics import (
+    Kinematics,
+    Plane,
+    Potential,
+    Primitive,
+    PrimitiveVolume,
+    Round,
+)
 from flowmend.backend.geometry.axis import Axis
 from flowmend.backend.geometry.boxes import describe
 from flowmend.backend.geometry.cutting import Outline
+from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.regions import on_both_sides, region_of
 from flowmend.backend.geometry.tracking import frames_of
+from flowmend.backend.geometry.triangles import Triangles
+from flowmend.backend.geometry.wetting import shells_of
 from flowmend.backend.physics.measurements import MEASUREMENTS, STRESSES
 from flowmend.backend.physics.models import Model
 from flowmend.backend.plan import Plan
 from flowmend.backend.problem.models import for_turbulence, model_for
 from flowmend.backend.problem.probes import (
     bounds_of,
+    fewest_probes,
     in_range,
     likely_velocities,
     refuse_placeholders,
@@ -30,47 +41,56 @@ from flowmend.backend.problem.survey import with_times
 from flowmend.backend.problem.symmetry import mirrored_into, swirl_converted, with_swirl_sense
 from flowmend.backend.problem.taps import usable_taps
 from flowmend.backend.problem.thinning import merged, thin
+from flowmend.backend.problem.tracks import from_tracks
 from flowmend.backend.problem.windows import windows_of
 from flowmend.backend.tables import COMPONENT, Table, columns, coordinates, take
 from flowmend.errors import InputError
-from flowmend.settings import Settings
+from flowmend.settings import OPTIONS, Condition, Settings
 
-SPACE, IN_PLANE = "xy", ("u", "v", "speed")
 # Columns that describe the others.
 UNMEASURED = re.compile(
-    r"(?i)z|t|rho|valid|replaced|mask|flags?|status|count|n|#|vtk.*|(?:unused_)?[xyz]\b.*"
+    r"(?i)z|t|track|a_(?:[xyz]|err)|rho|valid|replaced|mask|flags?|status|count|n|#|vtk.*|(?:unused_)?[xyz]\b.*"
     r"|(?:point|node|cell|probe|patch)?[ _]?(?:ids?|index|number|no\.?)"
 )
 
 
 def pose(
-    probes: Table, walls: Sequence[np.ndarray], taps: Table | None, settings: Settings
+    probes: Table,
+    walls: Sequence[np.ndarray],
+    taps: Table | None,
+    settings: Settings,
+    space: str = "xy",
 ) -> Problem:
-    """A wall has rows of x and y, or of x, y and t if it moves."""
+    """A wall has rows of x and y, or of x, y and t if it moves. In a volume, it has the three
+    corners of each triangle."""
     total, plan = len(probes["x"]), Plan()
-    probes = valid_probes(probes, SPACE, plan)
-    model = model_for(probes, settings)
-    axes = SPACE + "t" * model.unsteady
+    _require_space(settings, space)
+    probes = valid_probes(from_tracks(probes, space, plan.tracks), space, plan)
+    model = model_for(probes, space, settings)
+    axes, spanned = space + "t" * model.unsteady, (*(COMPONENT[own] for own in space), "speed")
     dropped = {"invalid": total - len(probes["x"])}
-    outlines, axis = _outlines(walls, settings), None
+    outlines, axis = _outlines(walls, settings, space), None
     if settings.axis:
         places = (
-            np.reshape(settings.bounds, (2, 2)).T if settings.bounds else coordinates(probes, SPACE)
+            np.reshape(settings.bounds, (2, 2)).T if settings.bounds else coordinates(probes, space)
         )
         axis = with_swirl_sense(Axis.through(settings.axis, places), probes)
-        probes = swirl_converted(probes, coordinates(probes, SPACE), axis)
+        probes = swirl_converted(probes, coordinates(probes, space), axis)
         outlines = on_both_sides(outlines, axis, plan.cutting)
-    bounds = bounds_of(coordinates(probes, SPACE), _edges(outlines, axis, probes), settings, plan)
+    bounds = bounds_of(coordinates(probes, space), _edges(outlines, axis, probes), settings, plan)
     if axis:
         probes = mirrored_into(bounds, probes, axis)
-        taps = mirrored_into(bounds, taps, axis) if taps and taps.keys() >= {*SPACE} else taps
-    within = in_range(probes, bounds, settings) & np.isfinite(columns(probes, IN_PLANE)).any(1)
+        taps = mirrored_into(bounds, taps, axis) if taps and taps.keys() >= {*space} else taps
+    within = in_range(probes, bounds, settings) & np.isfinite(columns(probes, spanned)).any(1)
     dropped["outside_bounds"] = int((~within).sum())
     require_enough(within, "the bounds", probes, bounds, settings, plan)
 
-    probes = _without_idle_w(probes, plan)
-    swirl = "w" in probes or any(own.spin for own in outlines)
-    kinematics = _kinematics(settings, axis, swirl, plan)
+    if space == "xy":
+        probes = _without_idle_w(probes, plan)
+        swirl = "w" in probes or any(own.spin for own in outlines)
+        kinematics = _kinematics(settings, axis, swirl, plan)
+    else:  # thin layers on walls need mass to be conserved exactly
+        kinematics = PrimitiveVolume() if model.unsteady and not outlines else Potential()
     probes, unused = _wanted(take(probes, within), axes, model, kinematics)
     probes = merged(probes, axes)
     dropped["repeated"] = int(within.sum()) - len(probes["x"])
@@ -81,31 +101,46 @@ def pose(
     if not moving.any():
         raise InputError("The velocity is zero at every probe. Check which arrays were chosen.")
     refuse_placeholders(velocity[moving], plan)
-    domain = region_of(bounds, outlines, points[moving], axis, plan.cutting)
+    if kinematics.volume:
+        seeing = points[moving, :3], np.linalg.norm(np.nan_to_num(velocity[moving]), axis=1)
+        shells = shells_of(bounds, outlines, *seeing, bool(settings.bounds), plan.cutting)
+        domain: Region = Triangles(bounds, shells)
+    else:
+        domain = region_of(bounds, outlines, points[moving], axis, plan.cutting)
     wet = domain.contains(points)
     dropped["inside_solid"] = int((~wet).sum())
     buried = take(probes, moving & ~wet)
     require_enough(wet, "the fluid", probes, bounds, settings, plan)
-    probes = thin(take(probes, wet), SPACE, settings)
+    probes = thin(take(probes, wet), space, settings)
     dropped["thinned_out"] = int(wet.sum()) - len(probes["x"])
-    if len(probes["x"]) < plan.scaling.fewest_probes:
+    if len(probes["x"]) < fewest_probes(bounds, plan):
         raise InputError(
             f"Thinning leaves {len(probes['x'])} probes in the bounds ({describe(bounds)}). "
             "Choose a smaller probe spacing or a larger probe count."
         )
 
-    velocity = likely_velocities(probes, names, settings)
-    sensible = ~absurd(coordinates(probes, SPACE), velocity, plan.scaling)
-    scales = Scales.of(domain, velocity[sensible], plan.scaling)
+    points, velocity = coordinates(probes, axes), likely_velocities(probes, names, settings)
+    sensible = ~absurd(points[:, : len(space)], velocity, plan.scaling)
+    scales = Scales.of(domain, points[sensible], velocity[sensible], plan.scaling)
     if isinstance(kinematics, Round):  # to a half, so that like flows share compiled code
         kinematics = replace(kinematics, middle=round(sum(radii(domain)) / scales.length) / 2)
-    windows = windows_of(probes["t"], scales, plan.windows) if model.unsteady else np.empty((1, 0))
     used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
-    problem = Problem(settings, model, domain, scales, used, {}, windows, dropped, unused, buried)
-    problem = _with_final_model(replace(problem, kinematics=kinematics, plan=plan))
+    problem = Problem(settings, model, domain, scales, used, {}, bounds[None], dropped, unused)
+    at_once = problem.at_once / len(points) if kinematics.volume else 1.0
+    windows = windows_of(points, at_once, domain, scales, plan.windows)
+    problem = replace(problem, windows=windows, buried=buried, kinematics=kinematics, plan=plan)
+    problem = _with_final_model(problem)
     taps = usable_taps(taps, probes, problem.model, domain, settings, plan)
     offset = float(taps["p"].mean()) if len(taps["p"]) else 0.0
     return _checked(replace(problem, taps=taps, scales=replace(scales, pressure_offset=offset)))
+
+
+def _require_space(settings: Settings, space: str) -> None:
+    where = "fill a volume" if len(space) > 2 else "lie in a plane"
+    for name, each in (("bounds", 2), ("pressure_origin", 1), ("moment_centre", 1)):
+        if (given := getattr(settings, name)) and len(given) != each * len(space):
+            parts = " ".join(OPTIONS[name].parts[: each * len(space)])
+            raise InputError(f"The data {where}. Give the {name.replace('_', ' ')} as {parts}.")
 
 
 def _with_final_model(problem: Problem) -> Problem:
@@ -122,15 +157,20 @@ def _with_final_model(problem: Problem) -> Problem:
     )
 
 
-def _outlines(walls: Sequence[np.ndarray], settings: Settings) -> list[Outline]:
-    conditions = settings.conditions or [(False, 0.0, 0.0)] * len(walls)
+def _outlines(walls: Sequence[np.ndarray], settings: Settings, space: str) -> list[Outline]:
+    conditions = settings.conditions or [Condition()] * len(walls)
+    if any(own.speed if len(space) > 2 else own.sliding for own in conditions):
+        raise InputError(
+            "A wall that slides has a speed as its condition in a plane, and velocity=U,V,W in a "
+            "volume. Give the other."
+        )
     if len(conditions) != len(walls):
         raise InputError(
             f"There are {len(walls)} walls and {len(conditions)} wall conditions. "
             "Give one condition for each wall, in the walls' order."
         )
     for number, points in enumerate(walls):
-        if not np.isfinite(points).all() or not np.ptp(points[:, :2], axis=0).any():
+        if not np.isfinite(points).all() or not np.ptp(points[..., :2], axis=0).any():
             raise InputError(
                 f"Wall {number} needs at least two different points, each with x and y."
             )
@@ -145,7 +185,7 @@ def _edges(outlines: list[Outline], axis: Axis | None, probes: Table) -> list[np
         for line in (frames_of(own.points)[1] if own.moves else [own.points])
     ]
     if axis:
-        places = axis.projected(coordinates(probes, SPACE))
+        places = axis.projected(coordinates(probes, "xy"))
         along = places @ axis.direction
         edges.append(places[[along.argmin(), along.argmax()]])
     return edges
@@ -153,7 +193,7 @@ def _edges(outlines: list[Outline], axis: Axis | None, probes: Table) -> list[np
 
 def _without_idle_w(probes: Table, plan: Plan) -> Table:
     """Plane data are often saved as vectors of three."""
-    w, others = (np.nan_to_num(columns(probes, names)) for names in (("w",), IN_PLANE))
+    w, others = (np.nan_to_num(columns(probes, names)) for names in (("w",), ("u", "v", "speed")))
     idle = abs(w).mean() <= plan.scaling.least_w * abs(others).sum(1).mean()
     return {name: column for name, column in probes.items() if name != "w" or not idle}
 
@@ -171,6 +211,7 @@ def _wanted(
     served = [own for own in MEASUREMENTS if own.serves(model, kinematics) or own.name in STRESSES]
     errors = (f"{own.name}_err" for own in served if own.of_velocity)
     wanted = (*axes, *(own.name for own in served), *errors, *["p"] * (model.pressure_name == "p"))
+    wanted += ("track", "a_err") * model.unsteady
     unused = tuple(
         name
         for name, column in probes.items()

@@ -27,6 +27,12 @@ def valid_probes(probes: Table, space: str, plan: Plan) -> Table:
     valid = np.isfinite(coordinates(probes, space + "t" * ("t" in probes))).all(1) & measured.any(1)
     if "valid" in probes:
         valid &= probes["valid"] > 0
+    if len(space) > 2 and fewest <= valid.sum() < plan.scaling.fewest_in_volume:
+        raise InputError(
+            f"The {valid.sum()} valid probes are too few for a volume, which needs "
+            f"{plan.scaling.fewest_in_volume} and is better served by some hundreds. Add probes "
+            "or, if the flow is plane or round, give those of one plane."
+        )
     if valid.sum() < fewest:
         raise InputError(
             f"Only {valid.sum()} of the {len(valid)} probes are valid and have a velocity; at "
@@ -46,7 +52,7 @@ def valid_probes(probes: Table, space: str, plan: Plan) -> Table:
 def likely_velocities(probes: Table, names: tuple[str, ...], settings: Settings) -> Cloud:
     """For the scales. A speed points with the stream, and what no probe measures is 0."""
     velocity = columns(probes, names)
-    alone = np.isnan(velocity[:, :2]).all(1)
+    alone = np.isnan(velocity[:, :2]).all(1) & np.isfinite(probes.get("speed", np.nan))
     if alone.any():
         stream = np.nansum(velocity[:, :2], axis=0)
         if settings.reference_direction is not None:
@@ -101,12 +107,16 @@ def in_range(table: Table, bounds: Bounds, settings: Settings) -> np.ndarray:
     return within
 
 
+def fewest_probes(bounds: Bounds, plan: Plan) -> int:
+    return plan.scaling.fewest_in_volume if len(bounds) > 2 else plan.scaling.fewest_probes
+
+
 def require_enough(
     kept: np.ndarray, where: str, probes: Table, bounds: Bounds, settings: Settings, plan: Plan
 ) -> None:
     count, span = kept.sum(), extent(coordinates(probes, "xyz"[: len(bounds)]))
     # Bounds in metres on dense data in millimetres can still catch a handful of probes.
-    if count < (plan.scaling.fewest_probes if size(bounds) > size(span) / 50 else 100):
+    if count < (fewest_probes(bounds, plan) if size(bounds) > size(span) / 50 else 100):
         times = ""
         if settings.time_range:
             times = (

@@ -6,11 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import maximum, minimum
 from scipy.spatial import KDTree
 
 from flowmend.backend.calculus.kinematics import Kinematics, Plane
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.region import Region
+from flowmend.backend.geometry.shell import Shell
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.physics.measurements import MEASUREMENTS, Measurement
 from flowmend.backend.physics.models import Model
@@ -18,8 +20,9 @@ from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan import Plan
 from flowmend.backend.plan.tunings import Tuning
 from flowmend.backend.problem.scales import Scales, absurd
+from flowmend.backend.problem.tracks import particles
 from flowmend.backend.shapes import Cloud, Points, Values
-from flowmend.backend.tables import Table, columns, coordinates, lengths
+from flowmend.backend.tables import Table, columns, coordinates, lengths, stress_names
 from flowmend.settings import Settings
 
 
@@ -33,7 +36,7 @@ class Problem:
     scales: Scales
     probes: Table
     taps: Table  # measured pressure over density
-    windows: np.ndarray  # first and last time of each network; no columns if steady
+    windows: np.ndarray  # the box in space and time that each network covers
     dropped: dict[str, int]  # probes not used, by reason
     unused: tuple[str, ...] = ()  # measured columns that the model has no use for
     buried: Table = field(default_factory=dict)  # probes that move, but lie inside a solid
@@ -44,6 +47,10 @@ class Problem:
     @property
     def space(self) -> str:
         return self.domain.space
+
+    @property
+    def volume(self) -> bool:
+        return self.kinematics.volume
 
     @property
     def axes(self) -> str:
@@ -88,6 +95,27 @@ class Problem:
     def scaled(self, points: Points) -> Points:
         return self.scales.position(points, self.time_span[0] if self.model.unsteady else 0.0)
 
+    def in_window(self, points: Points, window: np.ndarray) -> Points:
+        """Scaled, and counted from the window's middle."""
+        middle, space = window.mean(1), len(self.space)
+        scaled = self.scales.position(points, middle[space:].sum())
+        scaled[:, :space] -= (middle[:space] - self.domain.bounds.mean(1)) / self.scales.length
+        return scaled
+
+    @cached_property
+    def particles(self) -> np.ndarray | None:
+        """Which particle each probe is a sample of, if they are tracks."""
+        return particles(self.probes, self.space, self.plan.tracks) if self.model.unsteady else None
+
+    @cached_property
+    def at_once(self) -> float:
+        """How many places tell of the flow at one time."""
+        if self.particles is None:
+            return float(1 + np.count_nonzero(np.diff(self.places.data, axis=0).any(1)))
+        times, each = self.probes["t"], np.arange(self.particles.max() + 1)
+        lives = maximum(times, self.particles, each) - minimum(times, self.particles, each)
+        return max(float(lives.sum() / np.ptp(times)), 1.0)
+
     @cached_property
     def absurd(self) -> np.ndarray:
         velocity = columns(self.probes, self.measured_velocity)
@@ -99,10 +127,16 @@ class Problem:
         return self.domain.hull(self.places.data)
 
     @cached_property
+    def within_outline(self) -> Callable[[Any], Any]:
+        """The same for the probes and walls together."""
+        return self.domain.hull(
+            np.vstack([self.places.data, *(w.points for w in self.domain.walls)])
+        )
+
+    @cached_property
     def spacing(self) -> float:
         """Between the probes' places, were they spread evenly over the fluid."""
-        count = 1 + np.count_nonzero(np.diff(self.places.data, axis=0).any(1))
-        return float((self.domain.measure / count) ** (1 / len(self.space)))
+        return float((self.domain.measure / self.at_once) ** (1 / len(self.space)))
 
     @cached_property
     def corners(self) -> list[Corner]:
@@ -123,7 +157,8 @@ class Problem:
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
             moving=domain.moves,
-            stresses={"uu", "uv", "vv"} <= set(self.measured),
+            volume=self.volume,
+            stresses=set(stress_names(self.space)) <= set(self.measured),
             thin=_ramp(self.reynolds, *plan.thin_reynolds),
             transport=self.settings.closure == "spalart-allmaras",
         )
@@ -168,11 +203,16 @@ class Problem:
     def inner_length(self) -> float:
         return self.tuning.inner * self.wall_unit
 
-    def holds(self, wall: Wall) -> bool:
-        """Whether the network has the wall built in, and follows its layer down to it."""
-        return self.model.layered and wall.at_rest
+    @property
+    def layered(self) -> bool:
+        """In a volume, no stream function can hold the flow to the walls."""
+        return self.model.layered and not self.volume
 
-    def resolution(self, wall: Wall) -> float:
+    def holds(self, wall: Wall | Shell) -> bool:
+        """Whether the network has the wall built in, and follows its layer down to it."""
+        return self.layered and wall.at_rest
+
+    def resolution(self, wall: Wall | Shell) -> float:
         """From 0 to 1, how well the reconstruction has the wall's layer.
 
         A thick laminar one follows from the equations. A thinner one needs probes inside it.
@@ -182,7 +222,7 @@ class Problem:
         if wall.slip or self.holds(wall) or not self.regime.turbulent:
             return 1.0
         plan, reynolds = self.plan.regimes, self.reynolds
-        gaps = self.nearest(wall.at(np.linspace(0, wall.arc[-1], 200))[0])[0]
+        gaps = self.nearest(wall.spread(200))[0]
         thickness = self.scales.length * min(reynolds**-0.5, plan.sublayer * self.wall_unit)
         probed = np.quantile(gaps, plan.resolved_share) <= thickness
         return 1.0 if probed else 1 - self.regime.turbulent
@@ -199,18 +239,22 @@ class Problem:
     @cached_property
     def always_tapped(self) -> bool:
         """The equations leave the pressure's level free at each time, so taps must span all."""
-        if not (self.tapped and self.model.unsteady):
-            return self.tapped
+        if not (self.tapped and self.model.unsteady) or self.tiles > 1:
+            return self.tapped and self.tiles == 1
         gaps = np.diff(np.unique(np.r_[self.time_span, self.taps["t"]]))
         return bool(gaps.max() <= self.plan.windows.longest_untapped * self.scales.time)
 
+    @cached_property
+    def tiles(self) -> int:
+        return len(np.unique(self.windows[:, : len(self.space)], axis=0))
+
     @property
     def whole_window(self) -> np.ndarray:
-        return np.array(self.time_span if self.model.unsteady else ())
+        return np.vstack([self.domain.bounds, *[self.time_span] * self.model.unsteady])
 
     @property
     def time_span(self) -> tuple[float, float]:
-        return float(self.windows[0, 0]), float(self.windows[-1, 1])
+        return float(self.windows[0, -1, 0]), float(self.windows[-1, -1, 1])
 
 
 def _ramp(value: float, low: float, high: float) -> float:

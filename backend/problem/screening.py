@@ -16,6 +16,12 @@ SLIPS = {
     "u and v are swapped": [[0, 1], [1, 0]],
     "u and v are swapped and one changes sign": [[0, -1], [1, 0]],
 }
+VOLUME_SLIPS = {
+    **{f"{'uvw'[i]} changes sign": np.diag(1 - 2 * np.eye(3)[i]) for i in range(3)},
+    "u and v are swapped": np.eye(3)[[1, 0, 2]],
+    "u and w are swapped": np.eye(3)[[2, 1, 0]],
+    "v and w are swapped": np.eye(3)[[0, 2, 1]],
+}
 
 
 class Screening(NamedTuple):
@@ -43,7 +49,8 @@ def screen(problem: Problem, refusing: bool = False) -> Screening:
     few = len(rows) <= plan.few
     rows = rows[: plan.few if few else plan.fitted]
 
-    axis, versions = problem.domain.axis, [velocity, *(velocity @ m for m in SLIPS.values())]
+    slips = VOLUME_SLIPS if problem.volume else SLIPS
+    axis, versions = problem.domain.axis, [velocity, *(velocity @ m for m in slips.values())]
     if axis:
         points = about(points, np.array(axis.direction))
         versions = [turned(own, np.array(axis.direction)) for own in versions]
@@ -60,14 +67,15 @@ def screen(problem: Problem, refusing: bool = False) -> Screening:
     suspects, rows = rows[odd], np.delete(rows, odd)[: plan.fitted]
     given, *mended = fitted(rows) if odd else fits
     best = max(given.values())
-    if refusing and not axis and best.evidence > given[0].evidence + plan.roundness:
+    plane = not (axis or problem.volume)
+    if refusing and plane and best.evidence > given[0].evidence + plan.roundness:
         refuse_round_flow(problem, points[rows], velocity[rows], best)
     if best.evidence < given[0].evidence + plan.decisive:
         best = given[0]
     divergence, vorticity = map(rms, best.slopes(points[rows], velocity[rows]))
     gains = {
         slip: max(p.evidence for leak, p in own.items() if leak < best.leak) - best.evidence
-        for slip, own in zip(SLIPS, mended, strict=True)
+        for slip, own in zip(slips, mended, strict=True)
         if best.leak
     }
     slip = max(gains, key=gains.__getitem__, default="")
@@ -86,18 +94,18 @@ def _contradicted(
     process: kriging.Process, points: Points, velocity: np.ndarray, plan: posing.Screening
 ) -> list[int]:
     """One by one, since a wild probe also spoils what is predicted for its neighbours."""
-    precision, count = process.precision(points), len(points)
+    precision, count, space = process.precision(points), len(points), process.space
     values, every = kriging.centred(velocity, process.symmetry), np.arange(count)
     found: list[int] = []
     while len(found) < max(2, int(plan.most_suspects * count)):
-        pulls = (precision @ values).reshape(count, 2)
-        variances = np.linalg.pinv(precision.reshape(count, 2, count, 2)[every, :, every])
+        pulls = (precision @ values).reshape(count, space)
+        variances = np.linalg.pinv(precision.reshape(count, space, count, space)[every, :, every])
         misses = np.einsum("nij,nj->ni", variances, pulls)  # each probe less the others' prediction
-        surprises = (misses * pulls).sum(1) * (np.hypot(*misses.T) > plan.least_miss)
+        surprises = (misses * pulls).sum(1) * (np.linalg.norm(misses, axis=1) > plan.least_miss)
         surprises[found] = 0
         if surprises[worst := int(surprises.argmax())] < plan.surprise**2:
             break
         found.append(worst)
-        own = precision[:, 2 * worst : 2 * worst + 2]
+        own = precision[:, space * worst : space * (worst + 1)]
         precision = precision - own @ variances[worst] @ own.T
     return found

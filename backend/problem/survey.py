@@ -3,40 +3,31 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from flowmend.backend.geometry.boxes import even_sequence
+from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.shapes import Cloud, Mask, Points, Values
 
 
-def even_sequence(count: int, dimensions: int, rng: np.random.Generator) -> Cloud:
-    """Roberts's sequence in the unit cube: every run of consecutive points covers it evenly.
-
-    Ask for no more dimensions than are used: without its last, the points lie on a few stripes.
-    """
-    ratio = max(np.roots([1, *[0] * (dimensions - 1), -1, -1]).real)
-    strides = ratio ** -np.arange(1.0, dimensions + 1)
-    return np.asarray((rng.random(dimensions) + np.arange(count)[:, None] * strides) % 1)
-
-
 def with_times(points: Points, fractions: Values, window: np.ndarray) -> Points:
-    """At these fractions of the window, unless that is empty."""
-    return np.c_[points, window[0] + np.ptp(window) * fractions] if len(window) else points
+    """At these fractions of the window's times, if it has any."""
+    if len(window) == points.shape[1]:
+        return points
+    return np.c_[points, window[-1, 0] + np.ptp(window[-1]) * fractions]
 
 
-def fluid_points(
-    problem: Problem, count: int, rng: np.random.Generator, window: np.ndarray
-) -> Cloud:
+def fluid_points(domain: Region, count: int, rng: np.random.Generator, window: np.ndarray) -> Cloud:
     """About `count` points, spread over the fluid and the times of the window."""
-    low, high = problem.domain.span.T
-    tries = int(count * min(np.prod(high - low) / problem.domain.measure, 30))
-    unit = even_sequence(tries, len(low) + bool(len(window)), rng)
-    points = with_times(low + (high - low) * unit[:, : len(low)], unit[:, -1], window)
-    return np.asarray(points[problem.domain.contains(points)])
+    tries = int(count * min(domain.searched / domain.measure, 30))
+    unit = even_sequence(tries, len(window), rng)
+    points = with_times(domain.candidates(unit[:, : len(domain.bounds)]), unit[:, -1], window)
+    return np.asarray(points[domain.contains(points)])
 
 
 def survey(problem: Problem, count: int) -> Cloud:
     """About `count` points over the fluid and its times, the same at every call."""
-    return fluid_points(problem, count, np.random.default_rng(0), problem.whole_window)
+    return fluid_points(problem.domain, count, np.random.default_rng(0), problem.whole_window)
 
 
 def upstream(problem: Problem, points: Points) -> Mask:
@@ -53,11 +44,22 @@ def extrapolated(problem: Problem, points: Points) -> Mask:
     return np.asarray(far | ~problem.among_probes(places))
 
 
+def wanted(problem: Problem, points: Points) -> Mask:
+    """False in the corners of default bounds that lie round a tilted window, far from any probe."""
+    found = np.ones(len(points), bool)
+    if not problem.settings.bounds and problem.plan.check.blank_corners:
+        places = points[:, : len(problem.space)]
+        rows = np.flatnonzero(~problem.within_outline(places))
+        reach = problem.plan.check.corner_gap * problem.spacing
+        found[rows] = np.isfinite(problem.nearest(places[rows], reach)[0])
+    return found
+
+
 def _meets_another(end: np.ndarray, lid: Wall, problem: Problem) -> bool:
     """A pipe that spins ends at the bounds, and a disc at the axis, with nothing singular there."""
     others = [own.points[[0, -1]] for own in problem.domain.walls if own.spin != lid.spin]
     reach = problem.plan.corners.singular * problem.scales.length
-    return bool(lid.speed) or any(np.linalg.norm(own - end, axis=1).min() < reach for own in others)
+    return any(np.linalg.norm(own - end, axis=1).min() < reach for own in others)
 
 
 def regularity(problem: Problem, points: Points) -> Values:
@@ -68,9 +70,11 @@ def regularity(problem: Problem, points: Points) -> Values:
     plan, walls = problem.plan.corners, problem.domain.walls
     singular = [corner.point for corner in problem.corners if corner.radius < plan.sharp]
     lids = (w for w in walls if (w.speed or w.spin) and not (w.closed or w.of_body or w.motion))
-    singular += [end for w in lids for end in w.points[[0, -1]] if _meets_another(end, w, problem)]
+    for lid in lids:
+        ends = lid.rim if problem.volume else lid.points[[0, -1]]
+        singular += [end for end in ends if lid.speed or _meets_another(end, lid, problem)]
     if not singular:
         return np.ones(len(points))
     gaps = KDTree(singular).query(points[:, : len(problem.space)])[0]
-    reach = min(plan.singular, problem.inner_length) if problem.model.layered else plan.singular
+    reach = min(plan.singular, problem.inner_length) if problem.layered else plan.singular
     return np.asarray(np.minimum(gaps / (reach * problem.scales.length), 1) ** 2)

@@ -22,10 +22,10 @@ from flowmend.backend.problem.screening import Screening, screen
 from flowmend.backend.shapes import Scalars
 from flowmend.backend.solution.assessment import Assessment, Check
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import Table
+from flowmend.backend.tables import Table, nested
 from flowmend.settings import Settings
 
-FORMAT = 3
+FORMAT = 4
 PLAIN = ("device", "stop_reason", "model_reason")
 
 
@@ -33,7 +33,8 @@ class _RawForcing(Forcing):
     """Format 1 took the curl from the stream function alone."""
 
     def curl_of_forcing(self, flow: Flow) -> Scalars:
-        return flow.steady_vorticity
+        kept = flow.kinematics.conserves_mass
+        return flow.steady_vorticity if kept else super().curl_of_forcing(flow)
 
 
 STORED_MODELS = MODELS | {"raw forcing": _RawForcing()}
@@ -86,19 +87,22 @@ def unpack(description: dict[str, Any], arrays: Table) -> Solution:
         return {key.split(".")[1]: a for key, a in arrays.items() if key.startswith(f"{name}.")}
 
     def frozen(name: str) -> dict[str, Any]:
-        return {key: _hashable(value) for key, value in description[name].items()}
+        return {key: nested(value) for key, value in description[name].items()}
 
     description = _before_plans(description) | description
     model = RENAMED.get((description["format"], description["model"]), description["model"])
     kinematics = frozen("kinematics")
+    domain, windows = REGIONS[description["region"]].unpack(description, arrays), arrays["windows"]
+    if windows.ndim == 2:  # up to format 3, only their times
+        windows = np.array([np.vstack([domain.bounds, own.reshape(-1, 2)]) for own in windows])
     problem = Problem(
         Settings(**description["settings"]),
         STORED_MODELS[model],
-        REGIONS[description["region"]].unpack(description, arrays),
+        domain,
         Scales(**frozen("scales")),
         group("probes"),
         group("taps"),
-        arrays["windows"],
+        windows,
         description["dropped"],
         tuple(description.get("unused", ())),
         group("buried"),
@@ -129,6 +133,7 @@ def _before_plans(description: dict[str, Any]) -> dict[str, Any]:
     kinematics = "plane" if "psi" in description["network"]["outputs"] else "primitive"
     regimes = {"dense_spacings": [0.12, 0.12], "turbulent_reynolds": [1000.0, 1000.0]}
     plan = {"regimes": regimes | {"laminar_models": []}, "loads": {"pressure_under_layers": False}}
+    plan["check"] = {"blank_corners": False}
     return {
         "kinematics": {"name": kinematics},
         "region": "polygons",
@@ -150,7 +155,3 @@ def _from_format_1(
         "assessment": {"widening": {"velocity": widening}},
     }
     return description | added, arrays | {"discounted": np.zeros(0, int)}
-
-
-def _hashable(value: Any) -> Any:
-    return tuple(map(_hashable, value)) if isinstance(value, list) else value

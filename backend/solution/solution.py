@@ -15,10 +15,13 @@ from flowmend.backend.physics.measurements import Measurement
 from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
+from flowmend.backend.problem.survey import wanted
+from flowmend.backend.problem.windows import shares_of
 from flowmend.backend.runtime.compilation import compilations_kept
 from flowmend.backend.runtime.devices import choose_devices, side_by_side
 from flowmend.backend.shapes import Cloud, Inputs, Mask, Point, Points
 from flowmend.backend.solution.assessment import Assessment, Check
+from flowmend.backend.solution.levels import levels
 from flowmend.backend.tables import Table, coordinates, take
 from flowmend.settings import Settings
 
@@ -64,8 +67,8 @@ class Solution:
 
     @property
     def windows(self) -> np.ndarray:
-        """The times that each network covers."""
-        return np.tile(self.problem.windows, (len(self.coefficients["viscosity"]), 1))
+        """The box that each network covers."""
+        return np.tile(self.problem.windows, (len(self.coefficients["viscosity"]), 1, 1))
 
     @cached_property
     def replicas(self) -> list["Solution"]:
@@ -117,6 +120,7 @@ class Solution:
 
     def contains(self, points: Points) -> Mask:
         inside = self.problem.domain.contains(points)
+        inside[inside] = wanted(self.problem, points[inside])
         if self.problem.model.unsteady:
             first, last = self.problem.time_span
             slack = 1e-5 * (last - first)
@@ -126,26 +130,45 @@ class Solution:
     @compilations_kept()
     def derived(self, points: Cloud, derive: Derive) -> Table:
         """Quantities of the flow, averaged over the networks that cover each point."""
-        scales = self.problem.scales
-        shares = self._shares(points)
-        total: Table = {}
-        for weights, window, share in zip(self.weights, self.windows, shares, strict=True):
+        problem, found = self.problem, self._blended(points, derive)
+        if problem.model.unsteady and "p" in found and not problem.always_tapped:
+            # Each network has its own level of pressure at each time.
+            times, back = np.unique(points[:, -1], return_inverse=True)
+            origin = np.c_[np.tile(self.pressure_origin, (len(times), 1)), times]
+            found["p"] -= self._blended(origin, derive)["p"][back]
+        return {name: values * problem.scales.unit(name) for name, values in found.items()}
+
+    def _blended(self, points: Cloud, derive: Derive) -> Table:
+        windows, total = self.problem.windows, Table()
+        shares = shares_of(windows, points) * len(windows) / len(self.weights)
+        for i, (weights, window) in enumerate(zip(self.weights, self.windows, strict=True)):
+            share = shares[i % len(windows)]
             rows = np.flatnonzero(share)
             if total and not len(rows):
                 continue
             found = self._one_network(weights, window, points[rows], derive)
-            if self.problem.model.unsteady and "p" in found and not self.problem.always_tapped:
-                # Each network has its own level of pressure at each time.
-                times, back = np.unique(points[rows, -1], return_inverse=True)
-                origin = np.c_[np.tile(self.pressure_origin, (len(times), 1)), times]
-                found["p"] -= self._one_network(weights, window, origin, derive)["p"][back]
+            for name in found.keys() & {"p", "p_modified"} if self.problem.tiles > 1 else ():
+                found[name] = found[name] - self._levels[i](points[rows, -1])
             for name, values in found.items():
                 total.setdefault(name, np.zeros(len(points)))[rows] += share[rows] * values
-        return {name: values * scales.unit(name) for name, values in total.items()}
+        return total
+
+    @cached_property
+    def _levels(self) -> list[Callable[[np.ndarray], np.ndarray]]:
+        """Over time, what each tile's pressure is too high by beside its neighbours'."""
+
+        def pressure(i: int, points: np.ndarray) -> np.ndarray:
+            return self._one_network(self.weights[i], self.windows[i], points, _pressure)["p"]
+
+        each = np.arange(len(self.weights)).reshape(-1, self.problem.tiles).tolist()
+        return [
+            own for tiles in each for own in levels(self.problem, self.windows, tiles, pressure)
+        ]
 
     def _pressure_level(self, points: Cloud) -> np.ndarray | float:
         """What is added to the networks' pressure to meet the taps, or to vanish at the origin."""
-        if self.problem.tapped and not self.problem.always_tapped:
+        problem = self.problem
+        if problem.model.unsteady and problem.tapped and not problem.always_tapped:
             return np.asarray(np.interp(points[:, -1], *self._origin_by_taps))
         return self._pressure_shift
 
@@ -159,9 +182,13 @@ class Solution:
 
     @cached_property
     def _pressure_shift(self) -> float:
-        if self.problem.tapped or self.problem.model.unsteady:
-            return self.problem.scales.pressure_offset
-        return -float(self._at_origin[self.problem.model.pressure_name][0])
+        problem, name = self.problem, self.problem.model.pressure_name
+        if problem.always_tapped or problem.model.unsteady:
+            return problem.scales.pressure_offset
+        if problem.tapped:
+            found = self.derived(coordinates(problem.taps, problem.axes), problem.model.fields)
+            return float((problem.taps["p"] - found[name]).mean())
+        return -float(self._at_origin[name][0])
 
     @cached_property
     def pressure_origin(self) -> Point:
@@ -176,21 +203,11 @@ class Solution:
     def _at_origin(self) -> Table:
         return self.derived(self.pressure_origin[None], self.problem.model.fields)
 
-    def _shares(self, points: Cloud) -> np.ndarray:
-        """Weights that sum to 1 at each point, and hand over smoothly between windows."""
-        if not self.problem.model.unsteady:
-            return np.broadcast_to(1 / len(self.weights), (len(self.weights), len(points)))
-        first, last = self.problem.time_span
-        slack = 1e-9 * (last - first)
-        t = np.clip(points[:, -1], first + slack, last - slack)
-        depth = np.maximum(np.minimum(t - self.windows[:, :1], self.windows[:, 1:] - t), 0) ** 2
-        return np.asarray(depth / depth.sum(0))
-
     def _one_network(
         self, weights: list[np.ndarray], window: np.ndarray, points: Cloud, derive: Derive
     ) -> Table:
         scales = self.problem.scales
-        scaled = scales.position(points, window.mean() if len(window) else 0.0)
+        scaled = self.problem.in_window(points, window)
         if self.frequency and points.shape[1] > len(self.problem.space):
             scaled[:, -1] %= 2 * np.pi / (self.frequency * scales.time)  # while it has all digits
         padded = np.zeros((len(points) // CHUNK + 1, CHUNK, points.shape[1]), np.float32)
@@ -214,6 +231,10 @@ class Solution:
         parts = side_by_side(passes, [padded[:1]], device=device)  # alone, to compile only once
         parts += side_by_side(passes, [task for task in tasks if len(task)], device=device)
         return {n: np.concatenate([part[n] for part in parts])[: len(points)] for n in parts[0]}
+
+
+def _pressure(flow: Flow) -> dict[str, Array]:
+    return {"p": flow.pressure.value}
 
 
 @dataclass(frozen=True)

@@ -208,7 +208,7 @@ class _Search:
         return long_enough and settings.recipe == "flowmend" and not excluded
 
     def _may_be_steady(self) -> bool:
-        problem, stresses = self.problem, stress_sizes(self.problem.probes)
+        problem, stresses = self.problem, stress_sizes(self.problem.probes, self.problem.space)
         most = problem.plan.choice.steady_stress * problem.scales.speed**2
         calm = not len(stresses) or rms(stresses) < most
         return (
@@ -217,9 +217,8 @@ class _Search:
 
     def _may_shed(self) -> bool:
         problem, regime = self.problem, self.problem.regime
-        wake = (
-            problem.has_stream and (regime.bodies or not regime.walls) and not problem.domain.axis
-        )
+        plane = not (problem.domain.axis or problem.volume)
+        wake = problem.has_stream and (regime.bodies or not regime.walls) and plane
         brisk = problem.reynolds > problem.plan.verdict.steady_reynolds
         return self._may_close() and wake and brisk and not regime.turbulent
 

@@ -17,7 +17,9 @@ DIES = "the shedding dies away"
 
 def imbalance(solution: Solution) -> float:
     """The equations' typical residual over their convective and viscous terms."""
-    return max(float(np.median(s["residual"]) / np.median(s["inertia"])) for s in _sizes(solution))
+    # Round a body, most of a volume is so calm that its median shows only the optimiser's noise.
+    usual = np.mean if solution.problem.volume else np.median
+    return max(float(usual(own["residual"]) / usual(own["inertia"])) for own in _sizes(solution))
 
 
 def early_objection(solution: Solution, limit: float) -> str | None:
@@ -44,15 +46,14 @@ def objection(solution: Solution, limit: float) -> str | None:
 
 def failure(problem: Problem, to_periodic: str | None, to_steady: str) -> str:
     other = "turbulent" if problem.regime.turbulent else "forcing"
-    other = (
-        "stresses" if other == "forcing" and {"uu", "uv", "vv"} <= {*problem.measured} else other
-    )
+    other = "stresses" if other == "forcing" and problem.regime.stresses else other
     found = (
         f"no periodic flow ({to_periodic}) and no steady one" if to_periodic else "no steady flow"
     )
+    doubt = "fluctuate" if problem.volume else "fluctuate otherwise or not be plane"
     return (
-        f"These probes fit {found} ({to_steady}). The flow may fluctuate otherwise or not be "
-        f"plane, or the viscosity may be wrong. Use the {other} model."
+        f"These probes fit {found} ({to_steady}). The flow may {doubt}, "
+        f"or the viscosity may be wrong. Use the {other} model."
     )
 
 

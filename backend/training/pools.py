@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from flowmend.backend.geometry.boxes import even_sequence
+from flowmend.backend.geometry.region import Region
 from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.survey import even_sequence, regularity, upstream, with_times
+from flowmend.backend.problem.survey import regularity, upstream, with_times
 from flowmend.backend.shapes import Cloud, Points, Values
 from flowmend.backend.tables import Table, coordinates, take
 
@@ -17,10 +20,19 @@ Guess = Callable[[np.ndarray], np.ndarray]  # from places to what a model's term
 
 @dataclass(frozen=True)
 class Pools:
-    """For one network, which covers the times in `window`. A pool is a table with `points`."""
+    """For one network, which covers `window`. A pool is a table with `points`."""
 
     problem: Problem
     window: np.ndarray
+
+    @cached_property
+    def domain(self) -> Region:
+        return self.problem.domain.cropped(self.window[: len(self.problem.space)])
+
+    @property
+    def size(self) -> int:
+        plan = self.problem.plan.sampling
+        return plan.volume_pool if self.problem.volume else plan.pool
 
     def interior(self, points: Cloud, guess: Guess | None) -> Table:
         places = points[:, : len(self.problem.space)]
@@ -35,10 +47,11 @@ class Pools:
     def walls(self, rng: np.random.Generator) -> tuple[Table, Cloud]:
         """The pool on them, and points in the fluid near them."""
         problem, walls, plan = self.problem, self.problem.domain.walls, self.problem.plan.sampling
-        unit = even_sequence(plan.pool * bool(walls), 2 + bool(len(self.window)), rng).T
+        timed = problem.model.unsteady
+        unit = even_sequence(self.size * bool(walls), 2 + timed, rng).T
         along, away, when = unit[0], unit[1], unit[-1]
-        times = self.window[0] + np.ptp(self.window) * when if len(self.window) else None
-        on = problem.domain.on_walls(along, times)
+        times = self.window[-1, 0] + np.ptp(self.window[-1]) * when if timed else None
+        on = self.domain.on_walls(along, times)
         pool = self._pool(
             with_times(on.points, when, self.window),
             normals=on.normals,
@@ -53,7 +66,9 @@ class Pools:
             distance = np.where(held, inner * np.expm1(away * np.log1p(most / inner)), distance)
         near = on.points + problem.scales.length * distance[:, None] * on.normals
         near = with_times(near, when, self.window)
-        return take(pool, on.wet & ~held), near[problem.domain.contains(near)]
+        if problem.tiles > 1 and len(along) and not on.wet.any():  # all need batches of one shape
+            return {name: 0 * column[:1] for name, column in pool.items()}, near[:0]
+        return take(pool, on.wet & ~held), near[self.domain.contains(near)]
 
     def inlet(self, rng: np.random.Generator) -> Table:
         """The bounds where the nearest probes say that the flow comes in."""
@@ -61,8 +76,10 @@ class Pools:
         along, when = even_sequence(4096 * problem.settings.steady_inlet, 2, rng).T
         places, normals = problem.domain.on_bounds(along)
         nearest, points = problem.nearest(places)[1], with_times(places, when, self.window)
-        velocity = likely_velocities(problem.probes, ("u", "v"), problem.settings)[nearest]
-        velocity = np.nan_to_num(velocity)
+        names = tuple("uvw"[: len(problem.space)])
+        velocity = np.nan_to_num(
+            likely_velocities(problem.probes, names, problem.settings)[nearest]
+        )
         entering = (velocity * normals).sum(1) > cosine * np.linalg.norm(velocity, axis=1)
         entering &= (normals @ problem.scales.stream > 0) & problem.domain.contains(points)
         return self._pool(points[entering])
@@ -79,8 +96,7 @@ class Pools:
         )
 
     def _pool(self, points: Cloud, **known: np.ndarray) -> Table:
-        epoch = self.window.mean() if len(self.window) else 0.0
-        known["points"] = self.problem.scales.position(points, epoch)
+        known["points"] = self.problem.in_window(points, self.window)
         return {name: column.astype(np.float32) for name, column in known.items()}
 
     def _oncoming(self, places: Points) -> Values:
@@ -88,7 +104,7 @@ class Pools:
         problem, scales, plan = self.problem, self.problem.scales, self.problem.plan.sampling
         weights = np.zeros(len(places))
         if problem.regime.free_stream and problem.has_stream and problem.tuning.oncoming:
-            walls = problem.domain.on_walls(np.linspace(0, 1, 500)).points
+            walls = problem.domain.on_walls(np.linspace(0, 1, 500 * 10**problem.volume)).points
             bodies = np.concatenate([body.points for body in problem.domain.bodies])
             ahead = places @ scales.heading < (bodies @ scales.heading).min()
             factor, least = plan.oncoming_layer

@@ -126,6 +126,7 @@ def _flowmend(problem: Problem) -> Recipe:
     terms = [
         equations.Momentum(model),
         *[equations.Leak()] * leaks,
+        *[equations.Continuity()] * (not problem.kinematics.conserves_mass),
         *[equations.Oncoming(model)] * (problem.regime.free_stream and tuning.oncoming > 0),
         *model.terms(),
         *_shared_terms(problem),
@@ -135,7 +136,7 @@ def _flowmend(problem: Problem) -> Recipe:
         Network(
             problem.axes,
             (*_outputs(problem), *["leak"] * leaks),
-            (tuning.width,) * plan.networks.layers,
+            (tuning.width,) * tuning.layers,
             tuple(tuning.wavenumber * own for own in of_axes),
             poles(problem),
             gains=(("leak", tuning.leak_gain),) * leaks,
@@ -143,8 +144,12 @@ def _flowmend(problem: Problem) -> Recipe:
         ),
         tuple(own for own in terms if not isinstance(own, Prior) or getattr(tuning, own.name)),
         tuning.steps,
-        {name: getattr(sizes, name) for name in ("interior", "wall", "taps", "inlet")}
-        | {"probes": sizes.few_probes if few else sizes.probes},
+        {name: round(tuning.batches * getattr(sizes, name)) for name in ("interior", "wall")}
+        | {
+            "taps": sizes.taps,
+            "inlet": sizes.inlet,
+            "probes": sizes.few_probes if few else sizes.probes,
+        },
         ByNoise(plan.noise),
         plan.schedule,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,

@@ -14,6 +14,10 @@ def probes_of(problem: Problem, replica: int) -> Table:
     trust = {name: 2 * typical / (typical + error**2) for name, error in errors.items()}
     if trust:  # where the mean is uncertain, so are the stresses
         trust = dict.fromkeys(problem.measured, np.mean(list(trust.values()), axis=0)) | trust
+    if "a_err" in probes:
+        useful = problem.plan.tracks.useful_acceleration * problem.scales.unit("a")
+        of_tracks = 1 / (1 + (probes["a_err"] / useful) ** 2)
+        trust |= {name: of_tracks for name in problem.measured if name.startswith("a_")}
     if problem.settings.uncertainty:
         # Pairs of replicas are disturbed in opposite ways, so that their mean is not.
         rng = np.random.default_rng([problem.settings.seed, replica // 2])

@@ -7,7 +7,8 @@ import numpy as np
 
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.survey import fluid_points
-from flowmend.backend.tables import Table, take
+from flowmend.backend.problem.windows import covered
+from flowmend.backend.tables import Table, coordinates, take
 from flowmend.backend.training.pools import Guess, Pools
 
 Batch = dict[str, dict[str, Any]]  # some rows of each pool; none of one that the problem lacks
@@ -15,7 +16,7 @@ Sizes = dict[str, int]  # points of each pool in a step
 
 
 class Sampler:
-    """Feeds one network, which covers the times in `window`.
+    """Feeds one network, which covers `window`.
 
     `probes` are the problem's, with a column `trust_` for each measured one.
     """
@@ -29,15 +30,13 @@ class Sampler:
         guess: Guess | None = None,
     ) -> None:
         def shuffled(table: Table) -> Table:
-            rows = np.arange(len(table["x"]))
-            if len(window):
-                rows = rows[(table["t"] >= window[0]) & (table["t"] <= window[1])]
-            return take(table, rng.permutation(rows))
+            rows = covered(window, problem.windows, coordinates(table, problem.axes))
+            return take(table, rng.permutation(np.flatnonzero(rows)))
 
-        pools, count = Pools(problem, window), problem.plan.sampling.pool
-        spread = fluid_points(problem, count, rng, window)
+        pools = Pools(problem, window)
+        spread = fluid_points(pools.domain, pools.size, rng, window)
         wall, near = pools.walls(rng)
-        near = near if problem.domain.walls else np.roll(spread, count // 3, 0)
+        near = near if len(near) else np.roll(spread, pools.size // 3, 0)
         self._near_wall, self._near_share = pools.interior(near, guess), problem.tuning.near_wall
         inlet = pools.inlet(rng)
         probes = shuffled(probes | {"row": np.arange(len(probes["x"]))})

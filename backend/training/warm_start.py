@@ -52,7 +52,7 @@ def starting_weights(
     earlier, windows = start.problem, len(problem.windows)
     if (shape(start.network), len(earlier.windows)) != (shape(network), windows):
         raise InputError(
-            "The run to start from has another model, recipe, length of record or number of walls. "
+            "The run to start from has another model, recipe, extent or number of walls. "
             "Choose a run like the new one, or start from none."
         )
     same_scales = replace(earlier.scales, pressure_offset=0) == replace(
@@ -62,7 +62,7 @@ def starting_weights(
     for i in range(count):
         first, *others = network.adopted(start.weights[i % len(start.weights)])
         if same_scales and problem.model.unsteady:  # a network counts time from its window's middle
-            lag = (problem.windows - earlier.windows)[i % windows].mean() / problem.scales.time
+            lag = (problem.windows - earlier.windows)[i % windows, -1].mean() / problem.scales.time
             first = np.vstack([first[:-1], first[-1] + np.float32(lag) * first[-2]])
         weights.append([first, *others])
     return weights

@@ -7,10 +7,10 @@ from typing import Any
 import meshio
 import numpy as np
 
-from flowmend.backend.geometry.wall import Wall
+from flowmend import grids
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters import vtk_files, writers
-from flowmend.converters.meshes import Table, make_mesh, polylines, without_solids
+from flowmend.converters.meshes import Table, make_mesh, without_solids
 from flowmend.converters.names import VELOCITIES
 from flowmend.headlines import headlines
 from flowmend.plane import Plane
@@ -18,7 +18,6 @@ from flowmend.revolution import Revolution
 from flowmend.run import Run
 from flowmend.settings import Settings
 
-LIVE_RESOLUTION = 129
 MOST_PROBES_SHOWN = 200_000
 MOST_HISTORY_ROWS = 1000
 
@@ -27,10 +26,9 @@ def write_preview(folder: Path, problem: Problem, plane: Plane, time: float | No
     _write_probes(folder, problem.probes, plane)
     if walls := problem.domain.walls:
         times = np.array([_within(time, problem.time_span)]) if wall_times(problem) else None
-        table = dict(
-            zip("xy", np.concatenate([own.over(times)[0] for own in walls]).T, strict=True)
-        )
-        writers.write(folder / "Walls.vtu", [_as_lines(table, list(walls), plane)])
+        points = [own.over(times)[0] if own.motion else own.points for own in walls]
+        table = dict(zip(problem.space, np.concatenate(points).T, strict=True))
+        writers.write(folder / "Walls.vtu", [grids.as_walls(table, walls, plane)])
 
 
 def wall_times(problem: Problem) -> list[float]:
@@ -49,12 +47,15 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
     resolution = Settings(resolution=view["resolution"]).resolution or run.settings.resolution
     revolution = Revolution(run, view["revolve"]) if view["revolve"] and not live else None
     if live:
-        field = run.on(run.grid_points(LIVE_RESOLUTION), time, whole=False)
+        coarse = grids.default_resolution(run.solution.problem, series=True)
+        field = run.on(run.grid_points(coarse), time, whole=False)
     elif revolution:
         field = revolution.field(time, resolution)
     else:
         field = run.on(view["mesh"] or run.grid_points(resolution, time), time)
     write_field(folder / "Field.vtu", field)
+    if run.plane.volume:
+        write_field(folder / "Section.vtu", run.section(time, 65 if live else 129))
     rows = slice(None, None, len(run.history.get("step", ())) // MOST_HISTORY_ROWS + 1)
     tables: dict[str, Any] = {
         "History": {name: column[rows].tolist() for name, column in run.history.items()}
@@ -63,10 +64,9 @@ def write_results(folder: Path, run: Run, view: dict[str, Any], live: bool) -> d
         write_preview(folder, run.solution.problem, run.plane, time)
         return tables
     _write_probes(folder, run.probes, run.plane)
-    times = None if time is None else np.array([time])
-    if walls := [surface.wall for surface in run.loads.surfaces]:
-        table = run.loads.wall_table(times) if times is not None else run.wall
-        outlines = _as_lines(table, walls, run.plane)
+    if run.solution.problem.domain.walls:
+        outlines = run.walls(time)
+        outlines.info.pop("time", None)  # it would reach the filters downstream
         writers.write(
             folder / "Walls.vtu", [revolution.walls(outlines) if revolution else outlines]
         )
@@ -90,7 +90,3 @@ def _write_probes(folder: Path, probes: Table, plane: Plane) -> None:
     if misfits := [shown[key] for name in VELOCITIES if (key := f"{name}_misfit") in shown]:
         shown["misfit"] = np.linalg.norm(np.nan_to_num(misfits), axis=0)
     writers.write(folder / "Probes.vtu", [make_mesh(plane.restore(shown))])
-
-
-def _as_lines(table: Table, walls: list[Wall], plane: Plane) -> meshio.Mesh:
-    return make_mesh(plane.restore(table), polylines([len(wall.points) for wall in walls]))

@@ -18,6 +18,7 @@ class Kinematics(ABC):
     name: ClassVar[str]
     space: ClassVar[str] = "xy"  # in which the fields have components and derivatives
     conserves_mass: ClassVar[bool] = True
+    volume: ClassVar[bool] = False  # the network takes z too
 
     @property
     def moving(self) -> str:
@@ -32,8 +33,11 @@ class Kinematics(ABC):
     def velocity(self, outputs: Outputs, points: Inputs) -> Jet: ...
 
     def vorticity(self, outputs: Outputs, points: Inputs) -> Jet:
-        """Its component along z."""
-        return self.velocity(outputs, points).curl
+        """In a volume the vector, and in a plane its component along z."""
+        return self.curl(self.velocity(outputs, points))
+
+    def curl(self, vector: Jet) -> Jet:
+        return vector.whole_curl if self.volume else vector.curl
 
     def held(self, outputs: Outputs, points: Inputs, stream: Array) -> Outputs:
         """The velocity's outputs, such that with the stream it vanishes at the network's walls."""

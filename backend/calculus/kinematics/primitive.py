@@ -20,3 +20,12 @@ class Primitive(Kinematics):
 
     def velocity(self, outputs: Outputs, points: Inputs) -> Jet:
         return Jet.vector([outputs[name] for name in self.velocity_outputs])
+
+
+@dataclass(frozen=True)
+class PrimitiveVolume(Primitive):
+    """It needs half the derivatives of a vector potential."""
+
+    name = "primitive volume"
+    space = "xyz"
+    volume = True

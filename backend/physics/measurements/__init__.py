@@ -1,5 +1,6 @@
 """What a probe can measure. Each kind is one file."""
 
+from flowmend.backend.physics.measurements.acceleration import Acceleration
 from flowmend.backend.physics.measurements.base import Measurement
 from flowmend.backend.physics.measurements.component import Component
 from flowmend.backend.physics.measurements.speed import Speed
@@ -14,4 +15,5 @@ MEASUREMENTS: tuple[Measurement, ...] = (
     Speed("speed"),
     Stereo("w"),
     *map(Stress, STRESSES),
+    *(Acceleration(f"a_{axis}") for axis in "xyz"),
 )

@@ -1,9 +1,7 @@
 """The velocity through a plane flow's plane. No equation knows it, so it is only fitted."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
-import jax.numpy as jnp
 import numpy as np
 
 from flowmend.backend.calculus.flow import Flow, squared
@@ -19,8 +17,7 @@ class SmoothW(Term):
     points = "interior"
 
     def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
-        w = flow.scalar("w")
-        curvature = jnp.stack([w.d(a + b).value for a, b in product(flow.space, repeat=2)])
+        curvature = flow.scalar("w").curvature
         return sparse_cost(squared(curvature), stage.plan.costs.stereo_curvature)
 
     def weight(self, stage: Stage) -> Number:

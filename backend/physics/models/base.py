@@ -68,12 +68,17 @@ class Model(ABC):
         return flow
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        fields = self.quantities(flow) | {
-            self.pressure_name: flow.pressure.value,
-            "vorticity": flow.vorticity.value,
-            "residual": magnitude(self.momentum_residual(flow)),
-        }
+        fields = self.quantities(flow) | {self.pressure_name: flow.pressure.value}
+        fields |= flow.named("vorticity", flow.vorticity.value)
+        fields["residual"] = magnitude(self.momentum_residual(flow))
+        if flow.kinematics.volume:  # the curl of the forcing would treble the derivatives
+            fields["Q"] = flow.q_criterion
+        elif not self.unsteady:
+            fields["curl_f"] = self.curl_of_forcing(flow)
         return fields | ({"divergence": flow.velocity.divergence.value} if flow.leaks else {})
+
+    def curl_of_forcing(self, flow: Flow) -> Scalars:
+        return flow.steady_vorticity
 
     def levelled(self, fields: Table, at_origin: Callable[[], Table], phase: np.ndarray) -> Table:
         """With any level that neither the equations nor the taps fix set to 0 at the origin."""
@@ -82,10 +87,6 @@ class Model(ABC):
     def reported(self, coefficients: dict[str, float]) -> dict[str, float]:
         """Trained coefficients, as users know them."""
         return coefficients
-
-
-def components(name: str, vector: Array, flow: Flow) -> dict[str, Array]:
-    return {f"{name}_{axis}": vector[i] for i, axis in enumerate(flow.kinematics.moving)}
 
 
 def sparse_vorticity(flow: Flow, at: Columns, stage: Stage) -> Scalars:

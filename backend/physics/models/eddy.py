@@ -8,7 +8,8 @@ from jax import Array
 
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.physics.models.base import Model, components
+from flowmend.backend.physics.models.base import Model
+from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
 from flowmend.backend.plan.tunings import Tuning, Tunings
@@ -46,6 +47,8 @@ class Eddy(Model):
     pressure_name = "p_modified"
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        if regime.volume:
+            return tunings.volume_eddy
         onset = tunings.onset_eddy.towards(tunings.dense_onset_eddy, regime.dense)
         return onset.towards(
             tunings.eddy.towards(tunings.dense_eddy, regime.dense), regime.turbulent
@@ -66,8 +69,11 @@ class Eddy(Model):
 
     def fields(self, flow: Flow) -> dict[str, Array]:
         nu_t, _ = eddy_viscosity(flow)
+        stresses = entries(-2 * nu_t * flow.strain, flow)
+        shear = ("uv", "uw", "vw") if flow.kinematics.volume else ("uv",)
         return (
             super().fields(flow)
-            | components("f", eddy_forcing(flow) + flow.vector("f").value, flow)
-            | {"nu_t": nu_t, "uv": -2 * nu_t * flow.strain[0, 1], "curl_f": flow.steady_vorticity}
+            | flow.named("f", eddy_forcing(flow) + flow.vector("f").value)
+            | {"nu_t": nu_t}
+            | {name: stresses[name] for name in shear}
         )

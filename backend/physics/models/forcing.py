@@ -10,7 +10,7 @@ from jax import Array
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.physics.models.base import Model, components, sparse_vorticity
+from flowmend.backend.physics.models.base import Model, sparse_vorticity
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
 from flowmend.backend.plan.tunings import Tuning, Tunings
@@ -46,6 +46,8 @@ class Forcing(Model):
     constraints = Model.constraints | {"solenoidal": lambda flow: flow.vector("f").divergence.value}
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        if regime.volume:
+            return tunings.volume_forcing
         sparse = tunings.duct_forcing if regime.walls and not regime.bodies else tunings.forcing
         return sparse.towards(tunings.dense_forcing, regime.dense)
 
@@ -64,16 +66,17 @@ class Forcing(Model):
         return flow.vector("f").value
 
     def inlet_residual(self, flow: Flow) -> Field:
-        return jnp.vstack([flow.vector("f").value, flow.vector("f").curl.value])
+        f = flow.vector("f")
+        return jnp.vstack([f.value, flow.kinematics.curl(f).value])
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        f = flow.vector("f")
-        curl_f = self.curl_of_forcing(flow) if flow.kinematics.conserves_mass else f.curl.value
-        return super().fields(flow) | components("f", f.value, flow) | {"curl_f": curl_f}
+        return super().fields(flow) | flow.named("f", flow.vector("f").value)
 
     def curl_of_forcing(self, flow: Flow) -> Scalars:
         """The stream function follows the data more closely than the forcing outputs do, but in a
         thin layer its fourth derivatives run wild. Where the two differ much, the outputs count."""
         smooth = flow.vector("f").curl.value
+        if not flow.kinematics.conserves_mass:
+            return smooth
         detail = flow.steady_vorticity - smooth
         return smooth + detail / (1 + detail**2)

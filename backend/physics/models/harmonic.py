@@ -14,7 +14,7 @@ from jax import Array
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.physics.models.base import Model, components, sparse_vorticity
+from flowmend.backend.physics.models.base import Model, sparse_vorticity
 from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.physics.term import Columns, Number, Prior, Stage, Term
@@ -126,8 +126,8 @@ class Harmonic(Model):
 
     def fields(self, flow: Flow) -> dict[str, Array]:
         u = modes(flow).velocity
-        fields = super().fields(flow) | components("f", -u.along(u.value).sum(1) / 2, flow)
-        fields |= {"curl_f": flow.steady_vorticity, "p_modified": flow.pressure.value}
+        fields = super().fields(flow) | flow.named("f", -u.along(u.value).sum(1) / 2)
+        fields |= {"p_modified": flow.pressure.value}
         shapes = modes(flow).components | {"p": modes(flow).pressure.value}
         if flow.time is not None:
             now = self.seen(flow)

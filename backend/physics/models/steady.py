@@ -4,11 +4,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from flowmend.backend.calculus.flow import Flow
-from flowmend.backend.physics.models.base import Model, components
+from flowmend.backend.physics.models.base import Model
 from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan.tunings import Tuning, Tunings
-from flowmend.backend.shapes import Field
+from flowmend.backend.shapes import Field, Scalars
 
 
 class Steady(Model):
@@ -16,6 +16,8 @@ class Steady(Model):
     stresses = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        if regime.volume:
+            return tunings.volume_steady
         return tunings.steady.towards(tunings.dense_steady, regime.dense)
 
     def momentum_residual(self, flow: Flow) -> Field:
@@ -23,8 +25,11 @@ class Steady(Model):
 
     def fields(self, flow: Flow) -> dict[str, Array]:
         none, p = jnp.zeros_like(flow.velocity.value), flow.pressure.value
-        forcing = components("f", none, flow) | {"curl_f": none[0], "nu_t": none[0]}
+        forcing = flow.named("f", none) | {"nu_t": none[0]}
         return super().fields(flow) | forcing | {"p_modified": p}
+
+    def curl_of_forcing(self, flow: Flow) -> Scalars:
+        return jnp.zeros(len(flow.points))
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         none = jnp.zeros((len(flow.space), len(flow.space), len(flow.points)))

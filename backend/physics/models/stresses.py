@@ -3,7 +3,7 @@
 Between the probes the stresses are small and smooth, and they act behind the body.
 """
 
-from itertools import combinations_with_replacement, product
+from itertools import combinations, combinations_with_replacement
 
 import jax.numpy as jnp
 from jax import Array
@@ -11,7 +11,7 @@ from jax import Array
 from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.kinematics import Kinematics
-from flowmend.backend.physics.models.base import Model, components, sparse_vorticity
+from flowmend.backend.physics.models.base import Model, sparse_vorticity
 from flowmend.backend.physics.models.forcing import ripple_cost, sparse_curl
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.physics.term import Columns, Prior, Stage, Term, sparse_cost
@@ -55,8 +55,7 @@ def small_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 
 
 def smooth_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
-    tau = stress(flow)
-    return squared(jnp.stack([tau.d(a + b).value for a, b in product(flow.space, repeat=2)]))
+    return squared(stress(flow).curvature)
 
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -67,9 +66,11 @@ def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 def positive_root(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """An eigenvalue that changed sign would leave a line of zero stress."""
     value = root(flow).value
-    (a, b), (_, c) = value[:2, :2]
-    least = (a + c) / 2 - jnp.sqrt((a - c) ** 2 / 4 + b**2 + 1e-12)
-    return squared(jnp.minimum(jnp.stack([least, *value[2:, -1]]), 0))
+    least = [] if flow.kinematics.volume else list(value[2:, -1])
+    for i, j in combinations(range(2 + flow.kinematics.volume), 2):
+        a, b, c = value[i, i], value[i, j], value[j, j]
+        least.append((a + c) / 2 - jnp.sqrt((a - c) ** 2 / 4 + b**2 + 1e-12))
+    return squared(jnp.minimum(jnp.stack(least), 0))
 
 
 def ripples(flow: Flow, at: Columns, stage: Stage) -> Scalars:
@@ -81,6 +82,8 @@ class Stresses(Model):
     stresses = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        if regime.volume:
+            return tunings.volume_stresses
         laminar = tunings.stresses.towards(tunings.dense_stresses, regime.dense)
         sparse, dense = tunings.turbulent_stresses, tunings.dense_turbulent_stresses
         if regime.leaky:
@@ -106,5 +109,7 @@ class Stresses(Model):
         return super().quantities(flow) | entries(stress(flow).value, flow)
 
     def fields(self, flow: Flow) -> dict[str, Array]:
-        f = -stress(flow).divergence
-        return super().fields(flow) | components("f", f.value, flow) | {"curl_f": f.curl.value}
+        return super().fields(flow) | flow.named("f", -stress(flow).divergence.value)
+
+    def curl_of_forcing(self, flow: Flow) -> Scalars:
+        return -stress(flow).divergence.curl.value

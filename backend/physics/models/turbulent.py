@@ -16,7 +16,7 @@ from flowmend.backend.calculus.flow import Flow, squared
 from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.kinematics import Kinematics
 from flowmend.backend.physics import spalart_allmaras
-from flowmend.backend.physics.models.base import Model, components
+from flowmend.backend.physics.models.base import Model
 from flowmend.backend.physics.models.stresses import entries
 from flowmend.backend.physics.regime import Regime
 from flowmend.backend.physics.term import Columns, Number, Prior, Stage, Term, sparse_cost
@@ -163,8 +163,7 @@ def smooth_flow(flow: Flow, at: Columns, stage: Stage) -> Scalars:
 
 def layered_stresses(flow: Flow, at: Columns, stage: Stage) -> Scalars:
     """Smooth, but for thin layers."""
-    stress, fineness = flow.once(whole_stress), flow.once(place).fineness
-    curvature = jnp.stack([stress.d(a + b).value for a in flow.space for b in flow.space])
+    curvature, fineness = flow.once(whole_stress).curvature, flow.once(place).fineness
     return sparse_cost(squared(curvature * fineness**2), stage.plan.costs.stress_curvature)
 
 
@@ -182,7 +181,9 @@ class Turbulent(Model):
         if regime.stresses:
             thick, thin = tunings.measured_turbulent, tunings.thin_measured_turbulent
         tuning = thick.towards(thin, regime.thin)
-        if regime.leaky:
+        if regime.volume:
+            tuning = tunings.volume_turbulent
+        elif regime.leaky:
             tuning = tunings.leaky_turbulent
         return tuning if regime.transport else replace(tuning, transport=0.0)
 
@@ -223,10 +224,9 @@ class Turbulent(Model):
         return (
             fields
             | {name: jnp.maximum(fields[name], 0) for name in fields.keys() & {"uu", "vv", "ww"}}
-            | components("f", f, flow)
+            | flow.named("f", f)
             | {
                 "nu_t": spalart_allmaras.eddy_viscosity(_eddies(flow), flow.viscosity),
                 "p_modified": fields["p"] + jnp.trace(stress) / len(stress),
-                "curl_f": flow.steady_vorticity,
             }
         )

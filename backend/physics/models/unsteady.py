@@ -12,6 +12,8 @@ class Unsteady(Model):
     unsteady = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
+        if regime.volume:
+            return tunings.volume_unsteady
         return tunings.moving if regime.moving else tunings.unsteady
 
     def momentum_residual(self, flow: Flow) -> Field:

@@ -40,6 +40,19 @@ class Residual(Term):
 
 
 @dataclass(frozen=True)
+class Continuity(Term):
+    """Where the kinematics do not meet it by construction."""
+
+    points = "interior"
+
+    def cost(self, flow: Flow, at: Columns, stage: Stage) -> Scalars:
+        return flow.velocity.divergence.value**2
+
+    def weight(self, stage: Stage) -> Number:
+        return stage.tuning.leak_weight
+
+
+@dataclass(frozen=True)
 class Leak(Term):
     points = "interior"
 

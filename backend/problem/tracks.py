@@ -1,0 +1,155 @@
+"""Particle tracks: their velocities and accelerations, and which samples are one particle's."""
+
+import logging
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from flowmend.backend.plan.posing import Tracks
+from flowmend.backend.shapes import Cloud, Points, Values
+from flowmend.backend.tables import COMPONENT, Table, coordinates, take, velocities
+from flowmend.errors import InputError
+
+TRIED, CHUNK = 4000, 50_000  # samples
+REMEDY = "Check which columns hold the track's number and the time (--columns track=NAME,t=NAME)."
+
+notice = logging.getLogger("flowmend").warning
+
+
+class Fit(NamedTuple):
+    """A parabola round each sample: by sample, order of derivative and component."""
+
+    derivatives: np.ndarray
+    gains: np.ndarray  # by which the noise's variance reaches each order
+    misses: np.ndarray  # of the sample itself
+
+
+def from_tracks(table: Table, space: str, plan: Tracks) -> Table:
+    """With the velocities, if the tracks are positions alone, and with the accelerations."""
+    if "track" not in table:
+        return table
+    moving = np.isfinite(velocities(table, space)).any()
+    known = np.isfinite(coordinates(table, space)).all(1) & np.isfinite(table["track"])
+    known &= np.isfinite(table.get("t", np.nan))
+    if moving and not (known.all() and np.ptp(table["t"])):  # the numbers are then mere labels
+        return {name: column for name, column in table.items() if name != "track"}
+    if "t" not in table:
+        raise InputError(
+            "The tracks have no times. Add a column t or, for numbered frames, give the time "
+            "between them (--frame-interval)."
+        )
+    table = take(table, known & (table.get("valid", 1) > 0))
+    table = take(table, np.lexsort([table["t"], table["track"]]))
+    times, places = table["t"], coordinates(table, space)
+    linked = np.diff(table["track"]) == 0
+    if not linked.any() or (twice := linked & (np.diff(times) == 0)).mean() > 0.01:
+        if moving:
+            return {name: column for name, column in table.items() if name != "track"}
+        fault = "are in several places at one time" if linked.any() else "each have one sample"
+        raise InputError(f"These are not tracks: the numbered particles {fault}. {REMEDY}")
+    values = np.nan_to_num(velocities(table, space)) if moving else places
+    linked = _mended(places, times, linked & ~twice, plan, strict=not moving)
+    track = np.r_[0, np.cumsum(~linked)]
+    fit, noise = _smoothed(values, times, track, plan)
+    counts, order = np.bincount(track)[track], 2 - moving
+    found = {"track": track.astype(float), "a_err": noise * np.sqrt(fit.gains[:, order])}
+    for i, axis in enumerate(space):
+        found[f"a_{axis}"] = np.where(counts > order + 2, fit.derivatives[:, order, i], np.nan)
+    if moving:
+        return table | found
+    # Ghosts live briefly, and nothing bears out a single step.
+    trusted = counts > (2 if (counts > 2).mean() > 0.5 else 1)
+    for i, axis in enumerate(space):
+        found[axis] = fit.derivatives[:, 0, i]
+        found[COMPONENT[axis]] = np.where(trusted, fit.derivatives[:, 1, i], np.nan)
+        found[f"{COMPONENT[axis]}_err"] = noise * np.sqrt(fit.gains[:, 1])
+    return table | found
+
+
+def _mended(
+    places: Points, times: Values, linked: np.ndarray, plan: Tracks, strict: bool
+) -> np.ndarray:
+    """Without the links whose step goes with neither the one before nor the one after."""
+    steps = np.diff(places, axis=0) / np.where(linked, np.diff(times), np.nan)[:, None]
+    changes = np.linalg.norm(np.diff(steps, axis=0), axis=1)
+    pairs = np.isfinite(changes)
+    if not pairs.any():
+        return linked
+    speeds = np.linalg.norm(steps, axis=1)
+    if strict and np.median(changes[pairs]) > plan.wildest * np.median(speeds[linked]):
+        raise InputError(
+            "These are not tracks, or their noise exceeds their steps: the numbered particles "
+            f"jump to and fro. {REMEDY}"
+        )
+    usual = np.quantile(changes[pairs], 0.75) + 0.01 * np.median(speeds[linked])
+    before, after = np.r_[np.nan, changes], np.r_[changes, np.nan]
+    wrong = np.fmin(before, after) > plan.jump * usual
+    if wrong.any():
+        notice(f"Cut the tracks at {wrong.sum()} of {linked.sum()} links, where they jump.")
+    return np.asarray(linked & ~wrong)
+
+
+def _smoothed(values: Points, times: Values, track: np.ndarray, plan: Tracks) -> tuple[Fit, float]:
+    """Over the reach that best predicts each sample from its neighbours; and the noise."""
+    some = np.arange(0, len(times), len(times) // TRIED + 1)
+
+    def tried(reach: int) -> tuple[float, float]:
+        _, gains, misses = _fit(values, times, track, some, reach)
+        spare = 1 - gains[:, 0] > 0.05
+        if not spare.any():
+            return np.inf, 0.0
+        squares, left = (misses[spare] ** 2).mean(1), 1 - gains[spare, 0]
+        return _robust_mean(squares / left**2), _robust_mean(squares / left) ** 0.5
+
+    scores = {reach: tried(reach) for reach in plan.reaches}
+    reach = min(scores, key=scores.__getitem__)
+    parts = np.array_split(np.arange(len(times)), len(times) // CHUNK + 1)
+    fits = [_fit(values, times, track, rows, reach) for rows in parts]
+    return Fit(*map(np.concatenate, zip(*fits, strict=True))), scores[reach][1]
+
+
+def _robust_mean(squares: Values) -> float:
+    return float(np.minimum(squares, np.quantile(squares, 0.95)).mean())
+
+
+def _fit(values: Cloud, times: np.ndarray, track: np.ndarray, rows: np.ndarray, reach: int) -> Fit:
+    """Near the end of a track, the parabola takes more samples from the other side."""
+    first, end = (np.searchsorted(track, track[rows], side) for side in ("left", "right"))
+    near = np.maximum(np.minimum(rows - reach, end - 2 * reach - 1), first)[:, None]
+    near = near + np.arange(2 * reach + 1)
+    real, near = near < end[:, None], np.minimum(near, end[:, None] - 1)
+    lags = times[near] - times[rows, None]
+    spans = np.ptp(lags, axis=1, keepdims=True) + (end - first == 1)[:, None]
+    orders = np.arange(3)
+    powers = (lags / spans)[..., None] ** orders / [1, 1, 2] * real[..., None]
+    powers *= orders < (end - first)[:, None, None]
+    inverse = np.linalg.inv(powers.mT @ powers + 1e-12 * np.eye(3))
+    found = inverse @ (powers.mT @ (values[near] - values[rows, None]))
+    misses, units = found[:, 0].copy(), spans**-orders
+    found[:, 0] += values[rows]
+    return Fit(found * units[..., None], inverse.diagonal(0, 1, 2) * units**2, misses)
+
+
+def particles(probes: Table, space: str, plan: Tracks) -> np.ndarray | None:
+    """A number for each sample, the same along a track; None unless the probes are tracks.
+
+    Without numbers, a particle shows by turning up in the next frame where it was heading.
+    """
+    if "track" in probes:
+        return np.asarray(np.unique(probes["track"], return_inverse=True)[1])
+    places = coordinates(probes, space)
+    frames, frame = np.unique(probes["t"], return_inverse=True)
+    if 4 * len(frames) > len(places) or (np.diff(places, axis=0) == 0).all(1).mean() > 0.1:
+        return None
+    steps = velocities(probes, space) * np.r_[np.diff(frames), np.nan][frame, None]
+    rows, apart = np.flatnonzero(np.isfinite(steps).all(1)), 2 * np.ptp(places)
+    tree = KDTree(np.c_[places, apart * frame], balanced_tree=False)
+    gaps, following = tree.query(np.c_[places + steps, apart * (frame + 1)][rows])
+    found = gaps < plan.linked * np.linalg.norm(steps[rows], axis=1)
+    if 2 * found.sum() <= len(rows):
+        return None
+    links = sparse.coo_array((found[found], (rows[found], following[found])), (len(places),) * 2)
+    return np.asarray(connected_components(links, directed=False)[1])
