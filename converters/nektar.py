@@ -49,12 +49,16 @@ def read(field: Path, meshes: Sequence[Path], reading: Reading) -> Labelled:
 
 
 def walls(field: Path, meshes: Sequence[Path], volume: bool = False) -> list[Labelled]:
-    """The boundaries that the session holds at rest, as lines or faces."""
+    """The boundaries that the session holds at rest: lines, faces, or a mesh that has them."""
     with _workshop(field, meshes, conditions=True) as (folder, documents):
         found = []
         count = FACE_POINTS if volume else WALL_POINTS
         sampling = ("--no-equispaced", "-n", str(count))  # `extract` aborts on even spacing
-        for region in nektar_session.no_slip_regions(documents, volume):
+        regions = nektar_session.no_slip_regions(documents, volume)
+        plane_mesh = any(own.get("DIM") == "2" for d in documents for own in d.findall("GEOMETRY"))
+        if regions and volume and plane_mesh:  # `extract` crashes on a quasi-3D field
+            return [read(field, meshes, Reading())]
+        for region in regions:
             module = f"extract:bnd={int(region)}"
             _fieldconvert(folder, *sampling, "-m", module, "session.xml", "field.fld", "wall.vtu")
             wall = folder / f"wall_b{int(region)}.vtu"

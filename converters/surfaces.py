@@ -3,7 +3,7 @@
 import meshio
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkFiltersCore import vtkTriangleFilter
+from vtkmodules.vtkFiltersCore import vtkPointDataToCellData, vtkTriangleFilter
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 
 from flowmend.converters.meshes import velocity_of
@@ -27,10 +27,10 @@ def triangles(mesh: meshio.Mesh) -> np.ndarray:
             "The data fill a volume, so a wall must be a surface, and this one has no faces. "
             "Give an STL file, a VTK surface or the mesh itself."
         )
-    faces = _faces(mesh.points, cells)
+    speeds = np.linalg.norm(np.nan_to_num(velocity_of(mesh)), axis=1)
+    faces, on_faces = _faces(mesh.points, cells, speeds)
     if solid:
-        speeds = np.linalg.norm(np.nan_to_num(velocity_of(mesh)), axis=1)
-        resting = (speeds <= AT_REST * speeds.max())[faces].all(1)
+        resting = on_faces <= AT_REST * speeds.max()
         faces = faces[resting if speeds.any() else _off_the_box(mesh.points, faces)]
         if not len(faces):
             raise InputError(
@@ -40,18 +40,24 @@ def triangles(mesh: meshio.Mesh) -> np.ndarray:
     return np.asarray(mesh.points[faces], float)
 
 
-def _faces(points: np.ndarray, cells: list[meshio.CellBlock]) -> np.ndarray:
+def _faces(
+    points: np.ndarray, cells: list[meshio.CellBlock], speeds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The outer triangles, and the mean speed on the face that each was cut from."""
     number = merged(points)
     joined = [meshio.CellBlock(block.type, number[block.data]) for block in cells]
-    outer, split = vtkDataSetSurfaceFilter(), vtkTriangleFilter()
-    outer.SetInputData(unstructured(meshio.Mesh(points, joined, info={})))
+    outer, means, split = vtkDataSetSurfaceFilter(), vtkPointDataToCellData(), vtkTriangleFilter()
+    outer.SetInputData(unstructured(meshio.Mesh(points, joined, {"speed": speeds}, info={})))
     outer.PassThroughPointIdsOn()
     outer.SetNonlinearSubdivisionLevel(0)
-    split.SetInputConnection(outer.GetOutputPort())
+    means.SetInputConnection(outer.GetOutputPort())
+    means.PassPointDataOn()
+    split.SetInputConnection(means.GetOutputPort())
     split.Update()
     found = split.GetOutput()
     own = vtk_to_numpy(found.GetPointData().GetArray(outer.GetOriginalPointIdsName()))
-    return np.asarray(own[vtk_to_numpy(found.GetPolys().GetConnectivityArray())].reshape(-1, 3))
+    faces = own[vtk_to_numpy(found.GetPolys().GetConnectivityArray())].reshape(-1, 3)
+    return faces, vtk_to_numpy(found.GetCellData().GetArray("speed")).copy()
 
 
 def _off_the_box(points: np.ndarray, faces: np.ndarray) -> np.ndarray:

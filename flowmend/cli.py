@@ -123,6 +123,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     own.add_argument("--json", action="store_true", dest="as_json")
 
     own = command("demo", _demo)
+    own.add_argument("case", nargs="?", choices=("cylinder", "spheroid"), default="cylinder")
     own.add_argument("-o", "--output", type=Path, default=Path("flowmend-demo"), metavar="RUN")
     own.add_argument("--effort", choices=OPTIONS["effort"].choices, help=OPTIONS["effort"].help)
 
@@ -282,11 +283,11 @@ def _info(file: Path, mesh: list[Path] | None, as_json: bool, **choices: str | N
         )
 
 
-def _demo(output: Path, effort: str | None) -> None:
-    """Reconstruct a cylinder's mean wake from 52 probes, and compare it with the DNS."""
-    from flowmend.demo import demonstrate
+def _demo(case: str, output: Path, effort: str | None) -> None:
+    """Reconstruct a cylinder's wake or the flow round a spheroid, and compare it with the truth."""
+    from flowmend import demo
 
-    demonstrate(output, effort)
+    (demo.with_cylinder if case == "cylinder" else demo.with_spheroid)(output, effort)
 
 
 def _doctor() -> int:

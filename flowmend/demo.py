@@ -1,4 +1,4 @@
-"""The cylinder at Re 150, from a reduced copy of the project's own DNS."""
+"""A cylinder and a spheroid at Re 150, from reduced copies of the project's own simulations."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -16,12 +16,17 @@ from flowmend.run import Run
 from flowmend.settings import Reading
 
 SPACING = 0.5
+SPHEROID_PROBES = 300
+
+
+def _stored(name: str) -> Table:
+    with (files("flowmend") / f"{name}.npz").open("rb") as file:
+        return dict(np.load(file))
 
 
 def cylinder() -> tuple[Table, dict[str, np.ndarray]]:
     """The mean flow on a grid, and the other arrays of the file: `wall`, `re`, `cd`."""
-    with (files("flowmend") / "cylinder.npz").open("rb") as file:
-        dns = dict(np.load(file))
+    dns = _stored("cylinder")
     x, y = np.meshgrid(dns.pop("x"), dns.pop("y"))
     grid = {name: dns.pop(name).ravel() for name in list(dns) if dns[name].shape == x.shape}
     return {"x": x.ravel(), "y": y.ravel(), **grid}, dns
@@ -33,7 +38,31 @@ def sparse_probes(flow: Table, names: tuple[str, ...] = ("x", "y", "u", "v")) ->
     return {name: flow[name][chosen] for name in names}
 
 
-def demonstrate(output: Path, effort: str | None) -> None:
+def spheroid() -> tuple[Table, Table]:
+    """The flow at random points, and the file's other arrays, with the `wall` as triangles."""
+    known = _stored("spheroid")
+    flow = {name: known.pop(name).astype(float) for name in "xyzuvwp"}
+    return flow, known | {"wall": known["points"][known["faces"]]}
+
+
+def with_spheroid(output: Path, effort: str | None) -> None:
+    flow, known = spheroid()
+    run = reconstruct(
+        {name: flow[name][:SPHEROID_PROBES] for name in "xyzuvw"},
+        output,
+        wall=known["wall"],
+        viscosity=float(known["viscosity"]),
+        bounds=known["bounds"],
+        effort=effort,
+    )
+    comparison = compare(run, {name: own[SPHEROID_PROBES:] for name, own in flow.items()})
+    print(f"Errors against the simulation, from {SPHEROID_PROBES} probes:\n{comparison}")
+    (drag, lift, _), (true_drag, true_lift, _) = run.summary["force"], known["force"]
+    print(f"Drag {drag:.3f} and lift {lift:.3f}; it has {true_drag:.3f} and {true_lift:.3f}.")
+    print(f"Look at {output / 'summary.png'}, or open its fields.vti and walls.vtu in ParaView.")
+
+
+def with_cylinder(output: Path, effort: str | None) -> None:
     flow, dns = cylinder()
     run = reconstruct(
         sparse_probes(flow),

@@ -38,7 +38,7 @@ class Network:
     widths: tuple[int, ...]
     wavenumbers: tuple[float, ...] = ()
     poles: Any = ()  # rows of x, y and radius; each adds to the first layer
-    gains: tuple[tuple[str, float], ...] = ()  # for outputs that are to start and stay small
+    gains: tuple[tuple[str, float], ...] = ()  # for outputs far smaller or larger than 1
     layers: Any = ()  # the fields of `Layers`; each wall adds to the first layer, and has a flux
 
     @property

@@ -5,6 +5,8 @@ import numpy as np
 from flowmend.backend.geometry.shell import area_vectors, unit
 from flowmend.backend.shapes import Cloud, Points, Values
 
+SIGHTS = 12  # rays
+
 
 class Queries:
     def __init__(self, points: Cloud, faces: np.ndarray) -> None:
@@ -18,7 +20,8 @@ class Queries:
         by_angle = igl.PerVertexNormalsWeightingType.PER_VERTEX_NORMALS_WEIGHTING_TYPE_ANGLE
         self._of_points = igl.per_vertex_normals(*self._mesh, by_angle)
         alike = igl.PerEdgeNormalsWeightingType.PER_EDGE_NORMALS_WEIGHTING_TYPE_UNIFORM
-        self._of_edges, _, self._edge = igl.per_edge_normals(*self._mesh, alike)
+        self._of_edges, ends, self._edge = igl.per_edge_normals(*self._mesh, alike)
+        self._at_rim = np.isin(np.arange(len(points)), ends[np.bincount(self._edge) != 2])
 
     def nearest(self, places: Points) -> tuple[Points, np.ndarray]:
         """The nearest point, and its face."""
@@ -28,7 +31,7 @@ class Queries:
         return found, face
 
     def clearance(self, places: Points) -> Values:
-        """Positive in front of the faces. Beyond its rim, a surface runs straight on."""
+        """Positive in front of the faces. Beyond a rim, it is the height over their plane."""
         found, face = self.nearest(places)
         if not len(face):
             return np.zeros(0)
@@ -38,7 +41,19 @@ class Queries:
         of_edge = self._of_edges[self._edge[face + len(self.normals) * shares.argmin(1)]]
         of_point = self._of_points[corners[np.arange(len(face)), shares.argmax(1)]]
         normals = np.select([clear == 1, clear == 2], [of_point, of_edge], self.normals[face])
-        return np.asarray(((places - found) * unit(np.nan_to_num(normals))).sum(1))
+        heights = ((places - found) * unit(np.nan_to_num(normals))).sum(1)
+        if (rows := np.flatnonzero(self._at_rim[corners].any(1))).size:
+            facing = np.sign(self._facing(places[rows]) + np.sign(heights[rows]) / 2)
+            heights[rows] = facing * abs(heights[rows])
+        return np.asarray(heights)
+
+    def _facing(self, places: Points) -> Values:
+        """Fronts less backs that are seen all round. Where surfaces cross, a rim may mislead."""
+        rays = unit(np.random.default_rng(0).normal(size=(SIGHTS // 2, 3)))
+        rays = np.tile(np.vstack([rays, -rays]), (len(places), 1))
+        hit = self.first_hit(places.repeat(SIGHTS, 0), rays)
+        sides = -np.sign((rays * self.normals[hit]).sum(1)) * (hit >= 0)
+        return np.asarray(sides.reshape(-1, SIGHTS).sum(1))
 
     def first_hit(self, starts: Points, directions: Points) -> np.ndarray:
         """The face that each ray meets first, or -1."""

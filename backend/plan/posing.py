@@ -119,7 +119,7 @@ class Tracks:
     jump: float = 6.0  # usual changes of the velocity in a step, beyond which a link is wrong
     wildest: float = 1.3  # the usual change from step to step, over the step: noise gives √3
     linked: float = 0.3  # of a step: how near a sample without a track's number must be foreseen
-    acceleration_weight: float = 0.02
+    acceleration_weight: float = 0.15
     useful_acceleration: float = 0.3  # an error at which it counts half
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Networks:
     time_wavenumber: float = 0.6  # over that in space
     starting_viscosity: float = 0.01
+    creeping_pressure: float = 2.0  # over ν U / L
 
 
 @dataclass(frozen=True)

@@ -256,5 +256,5 @@ class Tunings:
     volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=3_000, through_wall=0.1)
     volume_turbulent: Tuning = _with(_LEAKY_TURBULENT, _VOLUME, steps=3_000, through_wall=0.1)
     volume_unsteady: Tuning = _with(
-        _UNSTEADY, _VOLUME, layers=4, width=96, rate=6e-3, wavenumber=0.4, leak_weight=0.3
+        _UNSTEADY, _VOLUME, layers=4, width=96, rate=3.5e-3, wavenumber=0.4, leak_weight=0.3
     )

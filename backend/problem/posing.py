@@ -170,7 +170,8 @@ def _outlines(walls: Sequence[np.ndarray], settings: Settings, space: str) -> li
             "Give one condition for each wall, in the walls' order."
         )
     for number, points in enumerate(walls):
-        if not np.isfinite(points).all() or not np.ptp(points[..., :2], axis=0).any():
+        places = points[..., : len(space)].reshape(-1, len(space))
+        if not np.isfinite(points).all() or not np.ptp(places, axis=0).any():
             raise InputError(
                 f"Wall {number} needs at least two different points, each with x and y."
             )

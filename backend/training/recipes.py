@@ -139,7 +139,7 @@ def _flowmend(problem: Problem) -> Recipe:
             (tuning.width,) * tuning.layers,
             tuple(tuning.wavenumber * own for own in of_axes),
             poles(problem),
-            gains=(("leak", tuning.leak_gain),) * leaks,
+            gains=(("leak", tuning.leak_gain),) * leaks + _pressure_gain(problem),
             layers=layers_of(problem),
         ),
         tuple(own for own in terms if not isinstance(own, Prior) or getattr(tuning, own.name)),
@@ -154,6 +154,13 @@ def _flowmend(problem: Problem) -> Recipe:
         plan.schedule,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,
     )
+
+
+def _pressure_gain(problem: Problem) -> tuple[tuple[str, float], ...]:
+    """A creeping flow's pressure goes with the viscosity. Powers of 2 share compiled code."""
+    viscous = problem.plan.networks.creeping_pressure / (problem.reynolds or np.inf)
+    gain = 2.0 ** round(np.log2(max(viscous, 1)))
+    return (("p", gain),) if gain > 1 else ()
 
 
 def poles(problem: Problem) -> tuple[tuple[float, ...], ...]:

@@ -1,0 +1,142 @@
+"""Triangles as walls: which side is fluid, and what is refused."""
+
+from pathlib import Path
+
+import meshio
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
+from support import scattered
+from volumes import CUBE, block, round_sphere, sphere, tube, write_stl
+
+import flowmend
+from flowmend.backend.problem.survey import survey
+from flowmend.converters.meshes import grid_cells
+from flowmend.job import Job
+
+ANYWHERE = np.random.default_rng(1).uniform(-1.5, 1.5, (4000, 3))
+
+
+def moving(places):
+    table = places if isinstance(places, dict) else dict(zip("xyz", places.T, strict=True))
+    return table | {"u": 1 + table["y"] ** 2, "v": 0.1 * table["z"], "w": 0.1 * table["x"]}
+
+
+def posed(places, wall, **options):
+    return Job.of(moving(places), wall=wall, **{"viscosity": 0.1, "bounds": CUBE} | options).problem
+
+
+def assert_fluid(domain, clearance):
+    """`clearance` is the true distance from the solid, and negative in it."""
+    clear = abs(clearance) > 0.02
+    assert (domain.contains(ANYWHERE)[clear] == (clearance[clear] > 0)).all()
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000), st.floats(0, 0.01))
+def test_a_turned_block_may_face_either_way_and_have_holes(seed, holes):
+    rng, turn = np.random.default_rng(seed), Rotation.random(rng=seed).as_matrix()
+    half = rng.uniform(0.2, 0.7, 3)
+    clearance = (abs(ANYWHERE @ turn) - half).max(1)
+    problem = posed(ANYWHERE[clearance > 0][:200], block(-half, half) @ turn.T)
+    (wall,) = problem.domain.walls
+    assert wall.area == pytest.approx(8 * (half * np.roll(half, 1)).sum())
+    triangles = wall.points[wall.faces][rng.random(len(wall.faces)) >= holes]
+    turned = rng.random(len(triangles)) < 0.5
+    triangles[turned] = triangles[turned, ::-1]
+    domain = posed(ANYWHERE[clearance > 0][:200], triangles).domain
+    assert_fluid(domain, clearance)
+    assert [(own.of_body, own.closed) for own in domain.walls] == [(True, True)]
+    edges = np.array([corner.point for corner in problem.corners]) @ turn
+    assert (np.isclose(abs(edges), half).sum(1) >= 2).all() and len(edges) > 50
+
+
+def test_a_body_may_be_sunk_in_a_floor_that_runs_past_the_bounds():
+    floor = np.array([[[-9, -9, -1], [9, -9, -1], [0, 20, -1.0]]])
+    clearance = np.minimum(
+        ANYWHERE[:, 2] + 1, np.linalg.norm(ANYWHERE - [0, 0, -0.8], axis=1) - 0.7
+    )
+    domain = posed(ANYWHERE[clearance > 0][:300], [sphere(0.7, (0, 0, -0.8)), floor]).domain
+    assert (domain.contains(ANYWHERE) == (clearance > 0)).mean() > 0.998
+    assert domain.walls[0].area == pytest.approx(2 * np.pi * 0.7 * 0.9, rel=0.04)
+    assert not domain.is_duct and not domain.holds_whole(domain.walls[0])
+
+
+def test_each_body_of_a_file_has_its_own_number(here):
+    centres = np.array([[-0.7, 0, 0], [0.7, 0, 0]])
+    file = write_stl(Path("two.STL"), np.vstack([sphere(0.4, own, 300) for own in centres]))
+    clear = np.linalg.norm(ANYWHERE[:, None] - centres, axis=2).min(1) > 0.4
+    walls = posed(ANYWHERE[clear][:200], file).domain.walls
+    assert [wall.body for wall in walls] == [0, 1]
+    assert sorted(wall.centroid[0] for wall in walls) == pytest.approx([-0.7, 0.7], abs=1e-3)
+
+
+def test_a_thin_vessel_wastes_few_points_and_noise_outside_does_not_count():
+    along = np.linspace(-1.4, 1.4, 300)[:, None] + np.random.default_rng(0).uniform(
+        -0.015, 0.015, (300, 3)
+    )
+    noise = {name: own / 100 if name in "uvw" else own for name, own in moving(ANYWHERE).items()}
+    probes = {name: np.r_[own, noise[name]] for name, own in moving(along).items()}
+    problem = Job.of(
+        probes, wall=tube([-2] * 3, [2] * 3, 0.05), viscosity=0.01, bounds=CUBE
+    ).problem
+    domain = problem.domain
+    assert domain.measure == pytest.approx(np.pi * 0.05**2 * 3 * 3**0.5, rel=0.08)
+    assert domain.searched < 5 * domain.measure < 27 / 100
+    assert len(survey(problem, 1000)) == pytest.approx(1000, rel=0.1)
+    assert domain.is_duct and problem.scales.length == pytest.approx(0.1, rel=0.1)
+
+
+def test_default_bounds_reach_a_pipe_but_not_its_far_ends():
+    places = scattered(200, x=(0, 3), y=(-0.33, 0.33), z=(-0.33, 0.33))
+    bounds = posed(places, tube([-9, 0, 0], [9, 0, 0], 0.5), bounds=None).domain.bounds
+    assert bounds == pytest.approx(np.array([[0, 3], [-0.5, 0.5], [-0.5, 0.5]]), abs=0.03)
+
+
+@pytest.mark.parametrize("suffix", ["stl", "ply", "obj", "vtu", "vtk"])
+def test_every_surface_format_gives_the_same_wall(here, suffix):
+    corners = block([-0.5] * 3, [0.5] * 3)
+    faces = np.arange(36, dtype=np.int32).reshape(-1, 3)
+    meshio.write(f"wall.{suffix}", meshio.Mesh(corners.reshape(-1, 3), [("triangle", faces)]))
+    (wall,) = posed(ANYWHERE[abs(ANYWHERE).max(1) > 0.5][:100], f"wall.{suffix}").domain.walls
+    assert wall.area == pytest.approx(6)
+
+
+def test_a_mesh_gives_the_boundary_at_which_its_flow_rests():
+    z, y, x = (own.ravel() for own in np.meshgrid(*[np.linspace(-1, 1, 6)] * 3, indexing="ij"))
+    velocity = np.c_[(1 - y**2) * (1 - z**2), 0 * y, 0 * y]
+    duct = meshio.Mesh(np.c_[x, y, z], grid_cells((6, 6, 6)), {"velocity": velocity})
+    domain = Job.of(duct, holes_are_walls=True, viscosity=0.1).problem.domain
+    assert sum(wall.area for wall in domain.walls) == pytest.approx(16)
+    assert domain.is_duct and domain.measure == pytest.approx(8)
+
+
+@pytest.mark.parametrize(
+    ("wall", "options", "message"),
+    [
+        (1000 * sphere(), {}, "lies outside.*same units"),
+        (sphere() / 1000, {}, "too small.*same units"),
+        ([sphere(), sphere(0.2)], {}, "no probe sees that wall"),
+        (np.array([[[0, -1, -1], [0, 1, -1], [0, 0, 1.0]]]), {}, "probes on both sides"),
+        (np.array([[0, 0], [1, 1.0]]), {}, "must be a surface"),
+        (sphere(), {"wall_conditions": "1"}, "velocity=U,V,W"),
+        (sphere(), {"wall_conditions": "velocity=1,0,0"}, "does not move along itself"),
+        (sphere(), {"bounds": CUBE[:4]}, "fill a volume.*Z0 Z1"),
+        (sphere(), {"model": "harmonic"}, "data in a plane"),
+    ],
+)
+def test_what_cannot_be_right_is_refused(wall, options, message):
+    with pytest.raises(flowmend.InputError, match=message):
+        posed(round_sphere(200), wall, **options)
+
+
+def test_too_few_probes_a_tilted_plane_and_a_cut_file_are_refused(here):
+    with pytest.raises(flowmend.InputError, match="12 valid probes are too few for a volume"):
+        posed(ANYWHERE[:12], None)
+    with pytest.raises(flowmend.InputError, match="tilted plane"):
+        posed(np.c_[ANYWHERE[:, :2], ANYWHERE[:, 0] / 2], None)
+    Path("cut.stl").write_bytes(write_stl(Path("whole.stl"), sphere()).read_bytes()[:5000])
+    with pytest.raises(flowmend.InputError, match="cut.stl.*fewer triangles"):
+        posed(round_sphere(200), "cut.stl")
