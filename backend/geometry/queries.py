@@ -5,7 +5,7 @@ import numpy as np
 from flowmend.backend.geometry.shell import area_vectors, unit
 from flowmend.backend.shapes import Cloud, Points, Values
 
-SIGHTS = 12  # rays
+SIGHTS, CLEAR = 12, 2.5  # rays, and the majority of them that overrules the nearest face
 
 
 class Queries:
@@ -43,7 +43,7 @@ class Queries:
         normals = np.select([clear == 1, clear == 2], [of_point, of_edge], self.normals[face])
         heights = ((places - found) * unit(np.nan_to_num(normals))).sum(1)
         if (rows := np.flatnonzero(self._at_rim[corners].any(1))).size:
-            facing = np.sign(self._facing(places[rows]) + np.sign(heights[rows]) / 2)
+            facing = np.sign(self._facing(places[rows]) + CLEAR * np.sign(heights[rows]))
             heights[rows] = facing * abs(heights[rows])
         return np.asarray(heights)
 

@@ -90,8 +90,8 @@ class Layers:
     # The fit of the distance
     samples: int = 1200
     wall_error: float = 0.3  # inner lengths
-    distance_error: float = 0.15  # of the distance itself
-    bend: float = 1.0  # its Laplacian, times itself
+    distance_error: float = 0.07  # of the distance itself
+    bend: float = 10.0  # its Laplacian, times itself
     fitted_share: float = 0.98  # of the samples, within those errors
     centres: int = 32  # or a multiple of that, so that like outlines share compiled code
     most_centres: int = 96
@@ -115,10 +115,11 @@ class Windows:
 
 @dataclass(frozen=True)
 class Tracks:
-    reaches: tuple[int, ...] = (1, 2, 3, 5, 8, 12, 18)  # samples either way, in a local parabola
+    reaches: tuple[int, ...] = (1, 2, 3, 4, 6, 8, 12, 18)  # samples either way, in a local fit
     jump: float = 6.0  # usual changes of the velocity in a step, beyond which a link is wrong
     wildest: float = 1.3  # the usual change from step to step, over the step: noise gives √3
     linked: float = 0.3  # of a step: how near a sample without a track's number must be foreseen
+    telling_error: float = 0.05  # of a sample's velocity, below which it hardly counts for more
     acceleration_weight: float = 0.15
     useful_acceleration: float = 0.3  # an error at which it counts half
 

@@ -142,8 +142,8 @@ _TURBULENT = Tuning(
     shear_closure=0.012,
     normal_closure=0.004,
     small_correction=1.0,
-    inner_eddies=0.05,
-    transport=5e-4,
+    inner_eddies=0.012,
+    transport=6e-3,
     smooth_flow=0.03,
     smooth_eddies=1.5e-5,
     calm_eddies=5e-7,
@@ -155,6 +155,7 @@ _THIN = {
     "momentum_weight": 200.0,
     "least_stress": 1e-3,
     "normal_closure": 0.011,
+    "inner_eddies": 0.05,
     "transport": 1e-3,
     "smooth_eddies": 5e-6,
     "calm_eddies": 1e-7,
@@ -162,27 +163,26 @@ _THIN = {
     "wall_leniency": 0.0,
 }
 _MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3}
-# Real planes, whose outlines are also too rough for the law of the wall
+# Real planes, whose outlines are also too rough to be followed down to
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
     steps=1_800,
     wavenumber=0.6,
-    momentum_weight=20.0,
-    heaviest_data_weight=150.0,
+    momentum_weight=60.0,
+    heaviest_data_weight=120.0,
     leak_gain=1.0,
     leak_weight=0.3,
+    through_wall=0.02,
     stress_weight=0.5,
     least_wild=0.05,
     replicas=4,
     least_widening=5.0,
     normal_closure=1e-3,
-    inner_eddies=1e-3,
+    inner_eddies=0.0,
+    smooth_flow=0.01,
     transport=1e-6,
     layered_stresses=2e-5,
-    inner=25.0,
-    inner_closure=0.0,
     least_stress=6e-3,
-    wall_leniency=1.3,
 )
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)

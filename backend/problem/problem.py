@@ -205,8 +205,8 @@ class Problem:
 
     @property
     def layered(self) -> bool:
-        """In a volume, no stream function can hold the flow to the walls."""
-        return self.model.layered and not self.volume
+        """Only the stream function of a truly plane or round flow can be held to the walls."""
+        return self.model.layered and not (self.volume or self.leaky)
 
     def holds(self, wall: Wall | Shell) -> bool:
         """Whether the network has the wall built in, and follows its layer down to it."""

@@ -14,13 +14,14 @@ from flowmend.backend.tables import COMPONENT, Table, coordinates, take, velocit
 from flowmend.errors import InputError
 
 TRIED, CHUNK = 4000, 50_000  # samples
+FEWEST = 2, 3, 9  # for a line, a parabola and a cubic
 REMEDY = "Check which columns hold the track's number and the time (--columns track=NAME,t=NAME)."
 
 notice = logging.getLogger("flowmend").warning
 
 
 class Fit(NamedTuple):
-    """A parabola round each sample: by sample, order of derivative and component."""
+    """A polynomial round each sample: by sample, order of derivative and component."""
 
     derivatives: np.ndarray
     gains: np.ndarray  # by which the noise's variance reaches each order
@@ -60,8 +61,10 @@ def from_tracks(table: Table, space: str, plan: Tracks) -> Table:
         found[f"a_{axis}"] = np.where(counts > order + 2, fit.derivatives[:, order, i], np.nan)
     if moving:
         return table | found
-    # Ghosts live briefly, and nothing bears out a single step.
-    trusted = counts > (2 if (counts > 2).mean() > 0.5 else 1)
+    # Ghosts live briefly, and nothing but its size bears out a single step.
+    speeds = np.linalg.norm(fit.derivatives[:, 1], axis=1)
+    fastest = np.quantile(speeds[counts > 2], 0.99) if (counts > 2).mean() > 0.5 else np.inf
+    trusted = (counts > 2) | (counts == 2) & (speeds < fastest)
     for i, axis in enumerate(space):
         found[axis] = fit.derivatives[:, 0, i]
         found[COMPONENT[axis]] = np.where(trusted, fit.derivatives[:, 1, i], np.nan)
@@ -112,21 +115,22 @@ def _smoothed(values: Points, times: Values, track: np.ndarray, plan: Tracks) ->
 
 
 def _robust_mean(squares: Values) -> float:
-    return float(np.minimum(squares, np.quantile(squares, 0.95)).mean())
+    return float(np.minimum(squares, np.quantile(squares, 0.99)).mean())
 
 
 def _fit(values: Cloud, times: np.ndarray, track: np.ndarray, rows: np.ndarray, reach: int) -> Fit:
-    """Near the end of a track, the parabola takes more samples from the other side."""
+    """Near the end of a track, the polynomial takes more samples from the other side."""
     first, end = (np.searchsorted(track, track[rows], side) for side in ("left", "right"))
     near = np.maximum(np.minimum(rows - reach, end - 2 * reach - 1), first)[:, None]
     near = near + np.arange(2 * reach + 1)
     real, near = near < end[:, None], np.minimum(near, end[:, None] - 1)
     lags = times[near] - times[rows, None]
     spans = np.ptp(lags, axis=1, keepdims=True) + (end - first == 1)[:, None]
-    orders = np.arange(3)
-    powers = (lags / spans)[..., None] ** orders / [1, 1, 2] * real[..., None]
-    powers *= orders < (end - first)[:, None, None]
-    inverse = np.linalg.inv(powers.mT @ powers + 1e-12 * np.eye(3))
+    orders = np.arange(4)
+    powers = (lags / spans)[..., None] ** orders / [1, 1, 2, 6] * real[..., None]
+    # A short track would pass its noise on to the higher orders.
+    powers *= orders <= np.searchsorted(FEWEST, real.sum(1), "right")[:, None, None]
+    inverse = np.linalg.inv(powers.mT @ powers + 1e-12 * np.eye(len(orders)))
     found = inverse @ (powers.mT @ (values[near] - values[rows, None]))
     misses, units = found[:, 0].copy(), spans**-orders
     found[:, 0] += values[rows]

@@ -10,8 +10,11 @@ from flowmend.backend.tables import Table
 def probes_of(problem: Problem, replica: int) -> Table:
     probes, typical = dict(problem.probes), stated_variance(problem)
     errors = stated_errors(problem)
+    if "track" in probes:  # the few samples of a short track may be all that is known there
+        typical += (problem.plan.tracks.telling_error * problem.scales.speed) ** 2
     # A tiny stated error must not let one vector outweigh all the others.
-    trust = {name: 2 * typical / (typical + error**2) for name, error in errors.items()}
+    usual = stated_variance(problem)
+    trust = {name: (typical + usual) / (typical + error**2) for name, error in errors.items()}
     if trust:  # where the mean is uncertain, so are the stresses
         trust = dict.fromkeys(problem.measured, np.mean(list(trust.values()), axis=0)) | trust
     if "a_err" in probes:
