@@ -125,13 +125,14 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
     # By Bernoulli's law; but a parallel flow's pressure does not follow its velocity.
     variation, size = evidence.probes.variation, rms(evidence.replicas["p"])
     per_velocity = min(plan.pressure_from_velocity * variation, size / variation)
+    of_stresses = plan.pressure_from_layers if problem.layered else plan.pressure_from_stresses
     return _error(
         evidence.replicas["p"],
         plan.pressure_widening * problem.tuning.least_widening,
         plan.usual_pressure * scales.speed**2,
         plan.pressure_from_residual * evidence.residual * scales.length,  # it may be a gradient
         per_velocity * velocity.expected,
-        plan.pressure_from_stresses * _from_probes(evidence, evidence.probes.of_stresses),
+        of_stresses * _from_probes(evidence, evidence.probes.of_stresses),
         plan.pressure_from_closure * _modelled_stress(evidence),
         _from_acceleration(evidence),
         evidence.tap_misfit * (len(problem.taps["p"]) < plan.freedoms),

@@ -154,8 +154,9 @@ _TURBULENT = Tuning(
 _THIN = {
     "momentum_weight": 200.0,
     "least_stress": 1e-3,
+    "shear_closure": 0.04,
     "normal_closure": 0.011,
-    "inner_eddies": 0.05,
+    "inner_eddies": 0.035,
     "transport": 1e-3,
     "smooth_eddies": 5e-6,
     "calm_eddies": 1e-7,
@@ -167,9 +168,10 @@ _MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3}
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
     steps=1_800,
-    wavenumber=0.6,
-    momentum_weight=60.0,
-    heaviest_data_weight=120.0,
+    wavenumber=0.85,
+    momentum_weight=20.0,
+    heaviest_data_weight=150.0,
+    oncoming=10.0,
     leak_gain=1.0,
     leak_weight=0.3,
     through_wall=0.02,
@@ -234,6 +236,7 @@ class Tunings:
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
     thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
+    leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(
