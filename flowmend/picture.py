@@ -74,7 +74,7 @@ def draw_field(
     for normal in {*problem.space} - {across, up}:
         near = abs(problem.probes[normal] - grid[normal][0]) < problem.spacing / 2
         title += f", {normal} = {grid[normal][0].round(9) + 0:.3g}"
-    if near.sum() <= MOST_DOTS:
+    if near.sum() <= MOST_DOTS / (4 if problem.volume else 1):
         axes.scatter(
             problem.probes[across][near],
             problem.probes[up][near],

@@ -135,7 +135,7 @@ _TURBULENT = Tuning(
     10.0,
     500.0,
     stress_weight=30.0,
-    least_wild=0.6,  # or a layer that is slow to form would have its probes discounted
+    least_wild=0.2,  # or a layer that is slow to form would have its probes discounted
     least_widening=3.0,
     early=0.3,
     oncoming=0.0,
@@ -234,7 +234,7 @@ class Tunings:
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
-    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED)
+    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=12_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
