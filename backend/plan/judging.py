@@ -21,6 +21,7 @@ class Choice:
     surely_steady: float = 0.02
     steady: float = 0.05
     noisy_steady: float = 0.15
+    noisy_steady_volume: float = 0.08  # of means, where steady flows reach 0.03 and wakes 0.11
     periodic: float = 0.08
     periodic_over_steady: float = 0.5
     hopeless: float = 0.35

@@ -19,6 +19,7 @@ class Tuning:
     near_wall: float = 0.5  # the share of the points that are drawn near walls
     replicas: int = 2
     least_widening: float = 5.0  # of their spread, since they share most of their error
+    fewest_steps: int = 0  # at any effort
     layers: int = 5
     width: int = 48
     batches: float = 1.0  # a factor on the points in the fluid and on the walls
@@ -253,7 +254,10 @@ class Tunings:
     )
     unsteady: Tuning = _UNSTEADY
     moving: Tuning = _with(_UNSTEADY, steps=12_000)  # its thin layers sweep through the fluid
-    volume_steady: Tuning = _with(Tuning(5_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME)
+    # After fewer steps, a steady flow meets its equations no better than a shedding one.
+    volume_steady: Tuning = _with(
+        Tuning(5_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME, fewest_steps=3_000
+    )
     volume_forcing: Tuning = _with(_FORCING, _VOLUME)
     volume_stresses: Tuning = _with(_STRESSES, _VOLUME)
     volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=3_000, through_wall=0.1)

@@ -77,7 +77,7 @@ class _Search:
             return trial.finish(), STOPPED_EARLY
         found = self.as_posed()
         # Noise spoils the balance too, but then no closure predicts the held-out probes better.
-        limit = plan.steady if may_shed and set(against) != {DIES} else plan.noisy_steady
+        limit = plan.steady if may_shed and set(against) != {DIES} else self._noisy_steady
         if found.check and trial.held_out and self._may_be_steady():
             own = trial.solution().check
             if own and own.error <= plan.no_worse * found.check.error:
@@ -92,7 +92,7 @@ class _Search:
 
     def steady(self) -> Outcome:
         solution = self._trainer(self.problem).finish()
-        against = objection(solution, self.problem.plan.choice.noisy_steady)
+        against = objection(solution, self._noisy_steady)
         if not against and self._may_shed():
             against = objection(solution, self.problem.plan.choice.steady)
         return solution, against and objections.failure(self.problem, None, against)
@@ -194,6 +194,11 @@ class _Search:
                     return solution, against
             against.append(reason)
         return None, against
+
+    @property
+    def _noisy_steady(self) -> float:
+        plan = self.problem.plan.choice
+        return plan.noisy_steady_volume if self.problem.volume else plan.noisy_steady
 
     def _starts_from(self, *models: str) -> bool:
         return self.start is not None and self.start.problem.model.name in models

@@ -71,7 +71,8 @@ def choose_recipe(problem: Problem, platform: str) -> Recipe:
         recipe = replace(recipe, batches=sizes, steps=round(recipe.steps * plan.gpu_steps))
     effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[settings.effort]
     replicas = _replicas(problem, recipe, effort)
-    steps = settings.steps or round(effort * recipe.steps * recipe.replicas / replicas)
+    steps = round(effort * recipe.steps * recipe.replicas / replicas)
+    steps = settings.steps or max(steps, min(problem.tuning.fewest_steps, recipe.steps))
     return replace(
         recipe,
         steps=steps,

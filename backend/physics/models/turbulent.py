@@ -184,7 +184,9 @@ class Turbulent(Model):
         if regime.volume:
             tuning = tunings.volume_turbulent
         elif regime.leaky:
-            tuning = tunings.leaky_measured_turbulent if regime.stresses else tunings.leaky_turbulent
+            tuning = (
+                tunings.leaky_measured_turbulent if regime.stresses else tunings.leaky_turbulent
+            )
         return tuning if regime.transport else replace(tuning, transport=0.0)
 
     def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
