@@ -235,7 +235,9 @@ class Tunings:
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
-    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=12_000)
+    thin_measured_turbulent: Tuning = _with(
+        _TURBULENT, _THIN, _MEASURED, steps=12_000, smooth_flow=0.018
+    )
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
