@@ -119,10 +119,10 @@ def _frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[La
         yield nektar.read(path, meshes, reading)
     elif kind and kind[1] == b"Collection":
         yield from _collection(path, reading)
-    elif kind or head.startswith(b"# vtk DataFile") or _is_surface(head, suffix):
+    elif kind or head.startswith(b"# vtk DataFile") or suffix == ".stl":
         from flowmend.converters import vtk_files
 
-        other = suffix if _is_surface(head, suffix) else "legacy"
+        other = "stl" if suffix == ".stl" else "legacy"
         yield vtk_files.read(path, kind[1].decode() if kind else other, reading)
     elif b"<Xdmf" in markup:
         from flowmend.converters import xdmf
@@ -136,10 +136,6 @@ def _frames(path: Path, meshes: Sequence[Path], reading: Reading) -> Iterator[La
         yield from text_formats.read(_lines(path, head.startswith(GZIP)), path, reading)
     else:
         yield from _binary_frames(path, head, reading)
-
-
-def _is_surface(head: bytes, suffix: str) -> bool:
-    return suffix in (".stl", ".obj") or suffix == ".ply" and head.startswith(b"ply")
 
 
 def _binary_frames(path: Path, head: bytes, reading: Reading) -> Iterator[Labelled]:

@@ -48,8 +48,8 @@ def check_vtk(path: Path, depth: int = 0) -> int:
         raise InputError(f"Its piece {path} is missing or empty. Copy that too.")
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         end = len(data) if (binary := data.find(b"<AppendedData")) < 0 else binary
-        if path.suffix.lower() in (".stl", ".obj", ".ply"):
-            return _surface_claim(path.suffix.lower(), data[:4096], len(data))
+        if path.suffix.lower() == ".stl":
+            return _stl_claim(data[:4096], len(data))
         if data[:5] == b"# vtk":
             records = re.findall(rb"\n([A-Z][A-Z_]{3,}) +([\d ]+)", data)
             claims = [_legacy_claim(word, numbers.split()) for word, numbers in records]
@@ -73,13 +73,11 @@ def check_vtk(path: Path, depth: int = 0) -> int:
     return points
 
 
-def _surface_claim(suffix: str, head: bytes, size: int) -> int:
-    claims = [int(count) for count in re.findall(rb"\nelement +\w+ +(\d+)", head)]
-    if suffix == ".stl" and not re.search(rb"(?i)facet\s+normal", head):
-        claims = [int.from_bytes(head[80:84], "little")]
-        if size < 84 + 50 * claims[0]:
-            raise InputError("It holds fewer triangles than it claims. Export it again.")
-    check_size(points := max([size // 100 + 1, *claims]))
+def _stl_claim(head: bytes, size: int) -> int:
+    binary = not re.search(rb"(?i)facet\s+normal", head)
+    if binary and size < 84 + 50 * int.from_bytes(head[80:84], "little"):
+        raise InputError("It holds fewer triangles than it claims. Export it again.")
+    check_size(points := size // 100 + 1)
     return points
 
 

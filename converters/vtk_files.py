@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -40,11 +39,6 @@ XML_READERS = {
     "UnstructuredGrid", "PolyData", "ImageData", "RectilinearGrid", "StructuredGrid",
     "PUnstructuredGrid", "PPolyData", "PImageData", "PRectilinearGrid", "PStructuredGrid",
 }  # fmt: skip
-SURFACE_READERS = {
-    ".stl": ("vtkIOGeometry", "vtkSTLReader"),
-    ".obj": ("vtkIOGeometry", "vtkOBJReader"),
-    ".ply": ("vtkIOPLY", "vtkPLYReader"),
-}
 GHOSTS, HIDDEN = "vtkGhostType", 2
 PIXEL, VOXEL, POLY_LINE, STRIP = 8, 11, 4, 6
 NOTES = {"TimeValue": "time", "viscosity": "viscosity"}
@@ -68,15 +62,16 @@ def failures_raised() -> Iterator[None]:
 
 
 def load(path: Path, kind: str) -> list[Any]:
-    """The data sets in a file. `kind` is the type of a VTK XML file, "legacy" or a suffix."""
+    """The data sets in a file. `kind` is the type of a VTK XML file, "legacy" or "stl"."""
     limits.check_bytes(limits.VTK_BYTES_PER_POINT * limits.check_vtk(path))
     if kind == "legacy":
         reader = vtkDataSetReader()
         for what in ("Scalars", "Vectors", "Tensors", "Fields"):
             getattr(reader, f"ReadAll{what}On")()
-    elif kind in SURFACE_READERS:
-        module, name = SURFACE_READERS[kind]
-        reader = getattr(import_module(f"vtkmodules.{module}"), name)()
+    elif kind == "stl":
+        from vtkmodules.vtkIOGeometry import vtkSTLReader
+
+        reader = vtkSTLReader()
     elif kind in XML_READERS:
         reader = getattr(vtkIOXML, f"vtkXML{kind}Reader")()
     elif kind in (

@@ -21,7 +21,7 @@ TAP = {"x": [0.0], "y": [0.0], "p": [1.0]}
         (PROBES | {"u": ZEROS, "v": ZEROS}, {}, "zero at every probe"),
         (PROBES | {"u": np.r_[1.2e6, PROBES["u"][1:]]}, {}, "missing value"),
         (PROBES | {"y": ZEROS}, {}, "on a line"),
-        (PROBES | {"z": PROBES["u"]}, {}, "Slice"),
+        (PROBES | {"z": PROBES["x"]}, {}, "tilted plane"),
         (PROBES | {"v": ZEROS[:7]}, {}, r"v has shape \(7,\)"),
         (PROBES | {"rho": 2 + PROBES["x"]}, {}, "density varies"),
         (PROBES | {"u_mean": ZEROS}, {}, "--velocity"),

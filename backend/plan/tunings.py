@@ -164,7 +164,7 @@ _THIN = {
     "layered_stresses": 1e-6,
     "wall_leniency": 0.0,
 }
-_MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3}
+_MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3, "least_widening": 2.4}
 # Real planes, whose outlines are also too rough to be followed down to
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
@@ -173,6 +173,7 @@ _LEAKY_TURBULENT = replace(
     momentum_weight=20.0,
     heaviest_data_weight=150.0,
     oncoming=10.0,
+    wall_leniency=2.0,  # or the pressure could not differ across a thin edge
     leak_gain=1.0,
     leak_weight=0.3,
     through_wall=0.02,
@@ -235,9 +236,7 @@ class Tunings:
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
-    thin_measured_turbulent: Tuning = _with(
-        _TURBULENT, _THIN, _MEASURED, steps=12_000, smooth_flow=0.018
-    )
+    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=12_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
     steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)

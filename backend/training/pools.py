@@ -41,6 +41,7 @@ class Pools:
             upstream=upstream(self.problem, points),
             oncoming=self._oncoming(places),
             regularity=regularity(self.problem, points),
+            **({"distance": self._distance(places)} if self._slips_over_layers else {}),
             **({"guess": guess(places)} if guess else {}),
         )
 
@@ -99,17 +100,29 @@ class Pools:
         known["points"] = self.problem.in_window(points, self.window)
         return {name: column.astype(np.float32) for name, column in known.items()}
 
+    @property
+    def _slips_over_layers(self) -> bool:
+        return self.problem.model.layered and self.problem.regime.walls and not self.problem.layered
+
+    @cached_property
+    def _wall_points(self) -> KDTree:
+        count = 500 * 10**self.problem.volume
+        return KDTree(self.problem.domain.on_walls(np.linspace(0, 1, count)).points)
+
+    def _distance(self, places: Points) -> Values:
+        """From the walls, roughly."""
+        return np.asarray(self._wall_points.query(places, eps=0.2)[0] / self.problem.scales.length)
+
     def _oncoming(self, places: Points) -> Values:
         """1 ahead of the first body's front, and outside its layer."""
         problem, scales, plan = self.problem, self.problem.scales, self.problem.plan.sampling
         weights = np.zeros(len(places))
         if problem.regime.free_stream and problem.has_stream and problem.tuning.oncoming:
-            walls = problem.domain.on_walls(np.linspace(0, 1, 500 * 10**problem.volume)).points
             bodies = np.concatenate([body.points for body in problem.domain.bodies])
             ahead = places @ scales.heading < (bodies @ scales.heading).min()
             factor, least = plan.oncoming_layer
             reynolds = problem.reynolds or plan.usual_reynolds
             layer = scales.length * max(factor / np.sqrt(reynolds), least)
-            gaps = KDTree(walls).query(places[ahead], distance_upper_bound=1.5 * layer)[0]
+            gaps = self._wall_points.query(places[ahead], distance_upper_bound=1.5 * layer)[0]
             weights[ahead] = np.clip(2 * gaps / layer - 2, 0, 1)
         return weights

@@ -199,23 +199,14 @@ class Turbulent(Model):
         return jnp.asarray(flow.once(place).fineness * residual)
 
     def emphasis(self, flow: Flow, at: Columns, stage: Stage) -> Number:
-        return jnp.power(flow.once(place).fineness, stage.tuning.wall_leniency)
+        if flow.layered or "distance" not in at:
+            return jnp.power(flow.once(place).fineness, stage.tuning.wall_leniency)
+        return jnp.power(at["distance"] / (at["distance"] + LAYER), stage.tuning.wall_leniency)
 
     def terms(self) -> tuple[Term, ...]:
         closure = shear_closure, normal_closure, small_correction, inner_eddies, transport
-        return tuple(
-            map(
-                Prior,
-                (
-                    *closure,
-                    smooth_eddies,
-                    calm_eddies,
-                    usual_eddies,
-                    smooth_flow,
-                    layered_stresses,
-                ),
-            )
-        )
+        eddies = smooth_eddies, calm_eddies, usual_eddies
+        return tuple(map(Prior, (*closure, *eddies, smooth_flow, layered_stresses)))
 
     def quantities(self, flow: Flow) -> dict[str, Array]:
         return super().quantities(flow) | entries(reynolds_stress(flow), flow)
