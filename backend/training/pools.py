@@ -41,7 +41,7 @@ class Pools:
             upstream=upstream(self.problem, points),
             oncoming=self._oncoming(places),
             regularity=regularity(self.problem, points),
-            **({"distance": self._distance(places)} if self._slips_over_layers else {}),
+            **({"distance": self._distance(places)} if self._slips_round_bodies else {}),
             **({"guess": guess(places)} if guess else {}),
         )
 
@@ -101,17 +101,19 @@ class Pools:
         return {name: column.astype(np.float32) for name, column in known.items()}
 
     @property
-    def _slips_over_layers(self) -> bool:
-        return self.problem.model.layered and self.problem.regime.walls and not self.problem.layered
+    def _slips_round_bodies(self) -> bool:
+        return self.problem.model.layered and self.problem.regime.bodies and not self.problem.layered
 
     @cached_property
-    def _wall_points(self) -> KDTree:
-        count = 500 * 10**self.problem.volume
-        return KDTree(self.problem.domain.on_walls(np.linspace(0, 1, count)).points)
+    def _on_bodies(self) -> KDTree:
+        domain = self.problem.domain
+        on = domain.on_walls(np.linspace(0, 1, 500 * 10**self.problem.volume))
+        of_body = np.array([wall.of_body for wall in domain.walls])[on.wall]
+        return KDTree(on.points[of_body | ~of_body.any()])
 
     def _distance(self, places: Points) -> Values:
-        """From the walls, roughly."""
-        return np.asarray(self._wall_points.query(places, eps=0.2)[0] / self.problem.scales.length)
+        """From the bodies, roughly."""
+        return np.asarray(self._on_bodies.query(places, eps=0.2)[0] / self.problem.scales.length)
 
     def _oncoming(self, places: Points) -> Values:
         """1 ahead of the first body's front, and outside its layer."""
@@ -123,6 +125,6 @@ class Pools:
             factor, least = plan.oncoming_layer
             reynolds = problem.reynolds or plan.usual_reynolds
             layer = scales.length * max(factor / np.sqrt(reynolds), least)
-            gaps = self._wall_points.query(places[ahead], distance_upper_bound=1.5 * layer)[0]
+            gaps = self._on_bodies.query(places[ahead], distance_upper_bound=1.5 * layer)[0]
             weights[ahead] = np.clip(2 * gaps / layer - 2, 0, 1)
         return weights
