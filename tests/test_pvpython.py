@@ -188,7 +188,7 @@ def test_a_series_of_files_is_gathered_and_plays_on_the_time_slider(here):
         ("table_points()", "", {}, "No viscosity"),
         ("table_points()", "Viscosity=-1", {}, "positive"),
         ("Plane()", "Viscosity=1", {}, "no velocity"),
-        ("Wavelet()", "Viscosity=1", {}, "Slice"),
+        ("Wavelet()", "Viscosity=1", {}, "no velocity"),
         (
             "table_points()",
             "Viscosity=1",

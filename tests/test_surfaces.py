@@ -140,3 +140,62 @@ def test_too_few_probes_a_tilted_plane_and_a_cut_file_are_refused(here):
     Path("cut.stl").write_bytes(write_stl(Path("whole.stl"), sphere()).read_bytes()[:5000])
     with pytest.raises(flowmend.InputError, match="cut.stl.*fewer triangles"):
         posed(round_sphere(200), "cut.stl")
+
+
+def write_cavity(case, count=4):
+    """An OpenFOAM case: a cube whose lid slides, with one side that slips."""
+    n = count + 1
+    points = np.indices((n, n, n)).reshape(3, -1)[::-1].T / count
+    cells = grid_cells((n, n, n))[0].data
+    faces = cells[
+        :, [[0, 3, 2, 1], [4, 5, 6, 7], [0, 1, 5, 4], [1, 2, 6, 5], [2, 3, 7, 6], [3, 0, 4, 7]]
+    ].reshape(-1, 4)
+    _, first, back, uses = np.unique(
+        np.sort(faces), return_index=True, return_inverse=True, return_counts=True, axis=0
+    )
+    last, centres = np.zeros(len(first), int), points[faces[first]].mean(1)
+    last[back] = np.arange(len(faces))
+    patch = np.where(
+        uses == 2, 0, np.where(centres[:, 1] == 1, 1, np.where(centres[:, 2] == 0, 2, 3))
+    )
+    order, starts = np.lexsort((first, patch)), np.bincount(patch).cumsum()
+
+    def write(name, kind, body):
+        (case / name).parent.mkdir(parents=True, exist_ok=True)
+        (case / name).write_text(
+            f"FoamFile\n{{ version 2.0; format ascii; class {kind}; object {Path(name).name}; }}\n{body}\n"
+        )
+
+    def listed(rows, form):
+        return f"{len(rows)}\n(\n" + "\n".join(form.format(*np.ravel(row)) for row in rows) + "\n)"
+
+    kinds = [("lid", "wall"), ("side", "symmetryPlane"), ("others", "wall")]
+    patches = [(*own, starts[i + 1] - starts[i], starts[i]) for i, own in enumerate(kinds)]
+    write(
+        "constant/polyMesh/boundary",
+        "polyBoundaryMesh",
+        listed(patches, "{} {{ type {}; nFaces {}; startFace {}; }}"),
+    )
+    write("constant/polyMesh/points", "vectorField", listed(points, "({} {} {})"))
+    write("constant/polyMesh/faces", "faceList", listed(faces[first[order]], "4({} {} {} {})"))
+    write("constant/polyMesh/owner", "labelList", listed(first[order] // 6, "{}"))
+    write("constant/polyMesh/neighbour", "labelList", listed(last[order][: starts[0]] // 6, "{}"))
+    write("system/controlDict", "dictionary", "writeControl timeStep; writeInterval 1; deltaT 1;")
+    inside = listed(points[cells].mean(1) * [0, 0, 1] + [0.1, 0, 0], "({} {} 0)")
+    fixed = "{} {{ type fixedValue; value uniform ({}); }}".format
+    write(
+        "1/U",
+        "volVectorField",
+        f"dimensions [0 1 -1 0 0 0 0];\ninternalField nonuniform List<vector> {inside};\nboundaryField {{ {fixed('lid', '2 0 0')} side {{ type symmetryPlane; }} {fixed('others', '0 0 0')} }}",
+    )
+
+
+def test_an_openfoam_volume_brings_its_patches_and_their_conditions(here):
+    write_cavity(Path("case"))
+    domain = Job.of("case", viscosity=0.01).problem.domain
+    assert domain.bounds == pytest.approx(np.array([[0, 1]] * 3))
+    found = {(wall.slip, wall.velocity): wall.area for wall in domain.walls}
+    assert found == pytest.approx(
+        {(False, (2, 0, 0)): 1, (True, (0, 0, 0)): 1, (False, (0, 0, 0)): 4}
+    )
+    assert domain.measure == pytest.approx(1)

@@ -57,6 +57,12 @@ def test_whole_particles_are_held_out_even_without_their_numbers():
     assert np.unique(problem.probes["t"][held], return_counts=True)[1].tolist() == [24] * 21
 
 
+def test_a_component_that_was_not_measured_has_no_acceleration():
+    tracks = beltrami_tracks(100)
+    problem = posed(tracks | only(beltrami(*only(tracks, *"xyzt").values()), *"uv"))
+    assert problem.measured == ("u", "v", "a_x", "a_y")
+
+
 def test_a_thin_sheet_of_tracks_is_a_plane():
     rng, rows = np.random.default_rng(0), []
     x, y, depth = rng.uniform(0, [3, 3, 0.1], (150, 3)).T

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import j0, j1
 from support import centred, cli, however_sound, only, percent, read_csv, scattered, write_csv
-from volumes import CUBE, beltrami, beltrami_tracks, round_sphere, sphere, stokes, write_stl
+from volumes import CUBE, beltrami, beltrami_tracks, round_sphere, sphere, stokes, tube, write_stl
 
 import flowmend
 from flowmend.backend.problem.screening import screen
@@ -129,3 +130,29 @@ def test_every_mean_model_takes_several_planes_round_a_body(here, model):
     assert percent(vector(found)[:, known], vector(true)[:, known]) < 6
     assert ("u_std" in found) == (model == "forcing")
     assert ("vw" in found) == (model != "forcing")
+
+
+@pytest.mark.thorough
+def test_a_decaying_pipe_flow_has_its_friction_over_time(here):
+    points, nu, zero = (
+        scattered(2500, x=(0, 2), y=(-0.5, 0.5), z=(-0.5, 0.5), t=(0, 2)),
+        0.02,
+        2.404826,
+    )
+    u = j0(2 * zero * np.hypot(points["y"], points["z"])).clip(0) * np.exp(
+        -4 * nu * zero**2 * points["t"]
+    )
+    options = {
+        "wall": tube([-1, 0, 0], [3, 0, 0], 0.5),
+        "steps": 1500,
+        "frames": 3,
+        "resolution": 15,
+    }
+    run = flowmend.reconstruct(
+        points | {"u": u, "v": 0 * u, "w": 0 * u}, "run", viscosity=nu, **options
+    )
+    walls = table_of(flowmend.read("run/walls.pvd"))
+    true = 2 * nu * zero * j1(zero) * np.exp(-4 * nu * zero**2 * walls["t"])
+    assert percent(walls["friction_x"], true) < min(
+        5, 3 * run.summary["expected_error"]["friction"]
+    )

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from flowmend.backend.calculus.flow import Flow, magnitude
-from flowmend.backend.problem.survey import survey, wanted
+from flowmend.backend.problem.survey import survey
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import Table, velocities
 
@@ -20,7 +20,7 @@ def suggest(solution: Solution, count: int) -> Table:
     """
     problem, plan = solution.problem, solution.problem.plan.suggestion
     points = survey(problem, max(CANDIDATES, 3 * count))
-    points = points[wanted(problem, points)]
+    points = points[problem.wanted(points)]
     places = points[:, : len(problem.space)]
     folded = problem.domain.folded(places)
     gaps = problem.nearest(places)[0]

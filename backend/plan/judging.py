@@ -45,8 +45,8 @@ class Check:
     wild: float = 6.0  # medians of the misfit
     least_wild: float = 0.1
     widest_gap: float = 1.2  # of the probes' spacing, beyond which the flow is extrapolated
-    blank_corners: bool = True  # of default bounds, beyond the probes and walls
-    corner_gap: float = 1.5  # by this many spacings
+    corner_gap: float = 1.5  # spacings from any probe, outside the hull of the probes and walls
+    most_corners: float = 0.04  # of default bounds; if more lies that far off, it stays blank
     many: int = 1000  # probes, which the networks cannot all pass through
     least_variation: float = 0.1
     farthest_reach: float = 2.0  # of the flow from the probes, over the held-out ones'

@@ -10,6 +10,7 @@ from scipy.ndimage import maximum, minimum
 from scipy.spatial import KDTree
 
 from flowmend.backend.calculus.kinematics import Kinematics, Plane
+from flowmend.backend.geometry.boxes import even_sequence
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.shell import Shell
@@ -21,7 +22,7 @@ from flowmend.backend.plan import Plan
 from flowmend.backend.plan.tunings import Tuning
 from flowmend.backend.problem.scales import Scales, absurd
 from flowmend.backend.problem.tracks import particles
-from flowmend.backend.shapes import Cloud, Points, Values
+from flowmend.backend.shapes import Cloud, Mask, Points, Values
 from flowmend.backend.tables import Table, columns, coordinates, lengths, stress_names
 from flowmend.settings import Settings
 
@@ -126,12 +127,29 @@ class Problem:
         """A test of whether points lie in the probes' convex hull."""
         return self.domain.hull(self.places.data)
 
+    def wanted(self, points: Points) -> Mask:
+        """False in the corners of default bounds round a tilted window, if those are large."""
+        return ~self._cornered(points) if self._blanks else np.ones(len(points), bool)
+
     @cached_property
-    def within_outline(self) -> Callable[[Any], Any]:
-        """The same for the probes and walls together."""
-        return self.domain.hull(
-            np.vstack([self.places.data, *(w.points for w in self.domain.walls)])
-        )
+    def _blanks(self) -> bool:
+        if self.settings.bounds:
+            return False
+        unit = even_sequence(1000, len(self.space), np.random.default_rng(0))
+        points = self.domain.candidates(unit)
+        share = self._cornered(points[self.domain.contains(points)]).mean()
+        return bool(share > self.plan.check.most_corners)
+
+    def _cornered(self, points: Points) -> Mask:
+        places, reach = points[:, : len(self.space)], self.plan.check.corner_gap * self.spacing
+        found = ~self._within_outline(places)
+        found[found] = np.isinf(self.nearest(places[found], reach)[0])
+        return found
+
+    @cached_property
+    def _within_outline(self) -> Callable[[Any], Any]:
+        walls = (wall.points for wall in self.domain.walls)
+        return self.domain.hull(np.vstack([self.places.data, *walls]))
 
     @cached_property
     def spacing(self) -> float:

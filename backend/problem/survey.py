@@ -44,17 +44,6 @@ def extrapolated(problem: Problem, points: Points) -> Mask:
     return np.asarray(far | ~problem.among_probes(places))
 
 
-def wanted(problem: Problem, points: Points) -> Mask:
-    """False in the corners of default bounds that lie round a tilted window, far from any probe."""
-    found = np.ones(len(points), bool)
-    if not problem.settings.bounds and problem.plan.check.blank_corners:
-        places = points[:, : len(problem.space)]
-        rows = np.flatnonzero(~problem.within_outline(places))
-        reach = problem.plan.check.corner_gap * problem.spacing
-        found[rows] = np.isfinite(problem.nearest(places[rows], reach)[0])
-    return found
-
-
 def _meets_another(end: np.ndarray, lid: Wall, problem: Problem) -> bool:
     """A pipe that spins ends at the bounds, and a disc at the axis, with nothing singular there."""
     others = [own.points[[0, -1]] for own in problem.domain.walls if own.spin != lid.spin]

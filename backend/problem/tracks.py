@@ -51,14 +51,16 @@ def from_tracks(table: Table, space: str, plan: Tracks) -> Table:
             return {name: column for name, column in table.items() if name != "track"}
         fault = "are in several places at one time" if linked.any() else "each have one sample"
         raise InputError(f"These are not tracks: the numbered particles {fault}. {REMEDY}")
-    values = np.nan_to_num(velocities(table, space)) if moving else places
+    values = velocities(table, space) if moving else places
     linked = _mended(places, times, linked & ~twice, plan, strict=not moving)
     track = np.r_[0, np.cumsum(~linked)]
-    fit, noise = _smoothed(values, times, track, plan)
+    fit, noise = _smoothed(np.nan_to_num(values), times, track, plan)
     counts, order = np.bincount(track)[track], 2 - moving
     found = {"track": track.astype(float), "a_err": noise * np.sqrt(fit.gains[:, order])}
     for i, axis in enumerate(space):
-        found[f"a_{axis}"] = np.where(counts > order + 2, fit.derivatives[:, order, i], np.nan)
+        gaps = np.bincount(track, np.isnan(values[:, i]))[track]
+        usable = (counts > order + 2) & (gaps == 0)
+        found[f"a_{axis}"] = np.where(usable, fit.derivatives[:, order, i], np.nan)
     if moving:
         return table | found
     # Ghosts live briefly, and nothing but its size bears out a single step.

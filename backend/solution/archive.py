@@ -133,7 +133,7 @@ def _before_plans(description: dict[str, Any]) -> dict[str, Any]:
     kinematics = "plane" if "psi" in description["network"]["outputs"] else "primitive"
     regimes = {"dense_spacings": [0.12, 0.12], "turbulent_reynolds": [1000.0, 1000.0]}
     plan = {"regimes": regimes | {"laminar_models": []}, "loads": {"pressure_under_layers": False}}
-    plan["check"] = {"blank_corners": False}
+    plan["check"] = {"most_corners": 1.0}
     return {
         "kinematics": {"name": kinematics},
         "region": "polygons",

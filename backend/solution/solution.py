@@ -15,7 +15,6 @@ from flowmend.backend.physics.measurements import Measurement
 from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
-from flowmend.backend.problem.survey import wanted
 from flowmend.backend.problem.windows import shares_of
 from flowmend.backend.runtime.compilation import compilations_kept
 from flowmend.backend.runtime.devices import choose_devices, side_by_side
@@ -120,7 +119,7 @@ class Solution:
 
     def contains(self, points: Points) -> Mask:
         inside = self.problem.domain.contains(points)
-        inside[inside] = wanted(self.problem, points[inside])
+        inside[inside] = self.problem.wanted(points[inside])
         if self.problem.model.unsteady:
             first, last = self.problem.time_span
             slack = 1e-5 * (last - first)

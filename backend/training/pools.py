@@ -102,7 +102,9 @@ class Pools:
 
     @property
     def _slips_round_bodies(self) -> bool:
-        return self.problem.model.layered and self.problem.regime.bodies and not self.problem.layered
+        return (
+            self.problem.model.layered and self.problem.regime.bodies and not self.problem.layered
+        )
 
     @cached_property
     def _on_bodies(self) -> KDTree:
