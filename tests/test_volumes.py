@@ -153,6 +153,6 @@ def test_a_decaying_pipe_flow_has_its_friction_over_time(here):
     )
     walls = table_of(flowmend.read("run/walls.pvd"))
     true = 2 * nu * zero * j1(zero) * np.exp(-4 * nu * zero**2 * walls["t"])
-    assert percent(walls["friction_x"], true) < min(
+    assert percent(walls["friction:0"], true) < min(
         5, 3 * run.summary["expected_error"]["friction"]
     )

@@ -20,6 +20,7 @@ from flowmend.backend.shapes import Bounds, Cloud, Points, Values
 from flowmend.errors import InputError
 
 RAYS, VIEWERS = 2000, 6  # faces that are aimed at, and the probes that aim at each
+WILDEST = 30  # probes, which count for no more than the next
 MOST_ROUNDS, MOST_FACES = 40, 30_000  # beyond which no more edges are halved
 
 notice = logging.getLogger("flowmend").warning
@@ -43,7 +44,8 @@ def shells_of(
     faces = np.vstack([own + start for (_, own), start in zip(meshes, starts, strict=False)])
     # On a grid, rays would run exactly through edges.
     probes = probes + np.random.default_rng(0).normal(0, TOLERANCE * size(bounds), probes.shape)
-    faces, patch, sides = _oriented(points, faces, probes, speeds**2)
+    tame = np.minimum(speeds, np.sort(speeds)[-min(WILDEST, len(speeds) // 4 + 1)])
+    faces, patch, sides = _oriented(points, faces, probes, tame**2)
     owner = np.searchsorted(starts, faces[:, 0], "right") - 1
     inside = within(bounds, points[faces].mean(1))
     wet = inside & sides[patch].any(1)
