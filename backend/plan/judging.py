@@ -80,7 +80,7 @@ class Expectation:
     pressure_from_residual: float = 0.3
     pressure_from_velocity: float = 0.4
     pressure_from_stresses: float = 0.7
-    pressure_from_layers: float = 0.3  # whose stress across them, a small one, alone counts
+    pressure_from_layers: float = 0.2  # only the stress across them counts, a quarter of the whole
     pressure_from_closure: float = 0.2  # of the stresses that a closure gives
     hidden_pressure: float = 0.12  # of a turbulent wall's pressure, from velocity alone
     unmeasured: float = 0.02  # a flow in a direction that no probe sees
