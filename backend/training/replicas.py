@@ -8,12 +8,11 @@ from flowmend.backend.tables import Table
 
 
 def probes_of(problem: Problem, replica: int) -> Table:
-    probes, typical = dict(problem.probes), stated_variance(problem)
-    errors = stated_errors(problem)
+    probes, errors = dict(problem.probes), stated_errors(problem)
+    typical = usual = stated_variance(problem)
     if "track" in probes:  # the few samples of a short track may be all that is known there
         typical += (problem.plan.tracks.telling_error * problem.scales.speed) ** 2
     # A tiny stated error must not let one vector outweigh all the others.
-    usual = stated_variance(problem)
     trust = {name: (typical + usual) / (typical + error**2) for name, error in errors.items()}
     if trust:  # where the mean is uncertain, so are the stresses
         trust = dict.fromkeys(problem.measured, np.mean(list(trust.values()), axis=0)) | trust
