@@ -100,13 +100,13 @@ def fit(
         found.append(
             [
                 Process(
-                    evidence[best, i],
-                    length,
-                    leak,
-                    NOISES[best],
-                    variances[best, i],
-                    symmetry,
-                    space,
+                    evidence=evidence[best, i],
+                    length=length,
+                    leak=leak,
+                    noise=NOISES[best],
+                    variance=variances[best, i],
+                    symmetry=symmetry,
+                    space=space,
                 )
                 for i, best in enumerate(evidence.argmax(0))
             ]
