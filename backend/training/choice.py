@@ -21,7 +21,7 @@ from flowmend.backend.solution.solution import Solution
 from flowmend.backend.tables import rms, stress_sizes
 from flowmend.backend.training import objections, shedding
 from flowmend.backend.training.objections import DIES, early_objection, imbalance, objection
-from flowmend.backend.training.trainer import Hint, Report, Trainer
+from flowmend.backend.training.trainer import HERE, Hint, Report, Site, Trainer
 from flowmend.backend.training.warm_start import in_fitting_scales
 
 STEADY = "the steady equations hold"
@@ -33,12 +33,15 @@ Outcome = tuple[Solution, str | None]  # with any reason against it that its tra
 
 @compilations_kept()
 def train(
-    problem: Problem, report: Report = lambda _: False, start: Solution | None = None
+    problem: Problem,
+    report: Report = lambda _: False,
+    start: Solution | None = None,
+    site: Site = HERE,
 ) -> Solution:
     """`start` is an earlier solution whose weights to begin with."""
     if start:
         problem = in_fitting_scales(problem, start)
-    search = _Search(problem, screen(problem, refusing=True), report, start)
+    search = _Search(problem, screen(problem, refusing=True), report, start, site)
     if problem.settings.model == "auto":
         solution, failure = search.strongest()
     elif problem.model.periodic:
@@ -57,6 +60,7 @@ class _Search:
     screening: Screening
     report: Report
     start: Solution | None
+    site: Site
     began: float = field(default_factory=time.perf_counter)
 
     def strongest(self) -> Outcome:
@@ -135,6 +139,7 @@ class _Search:
             lambda progress: self.report(replace(progress, attempt=title)),
             start,
             hint,
+            self.site,
         )
         trainer.started = self.began
         return trainer

@@ -1,10 +1,11 @@
 """Train the networks of a problem in chunks, and report between the chunks."""
 
+import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -20,18 +21,20 @@ from flowmend.backend.calculus.network import Landmarks, Network
 from flowmend.backend.problem.noise import stated_variance
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
-from flowmend.backend.runtime.devices import choose_devices, describe_devices, for_each_network
+from flowmend.backend.runtime.devices import choose_devices, describe_devices
 from flowmend.backend.solution.solution import STOPPED, Solution
 from flowmend.backend.tables import Table
-from flowmend.backend.training import replicas
-from flowmend.backend.training.loss import Constants, Loss, Parameters
+from flowmend.backend.training.checkpoints import Checkpoint, Leg, Shelf
+from flowmend.backend.training.loss import COEFFICIENTS, Constants, Loss, Parameters
 from flowmend.backend.training.polish import polish
 from flowmend.backend.training.pools import Guess
 from flowmend.backend.training.recipes import choose_recipe
 from flowmend.backend.training.sampling import Sampler
-from flowmend.backend.training.stepping import Schedule, Stepper
+from flowmend.backend.training.stepping import Schedule, State, Stepper
+from flowmend.backend.training.team import Course, Member, Team, Teams
 from flowmend.backend.training.warm_start import starting_weights
 from flowmend.backend.training.weighting import Costs
+from flowmend.backend.training.workers import Workers
 from flowmend.errors import TrainingError
 
 CHUNK = 100  # steps
@@ -57,7 +60,20 @@ class Progress:
 Report = Callable[[Progress], bool]  # returns True to stop and keep the result so far
 
 
+@dataclass(frozen=True)
+class Site:
+    """Where the networks train, and where their progress is kept."""
+
+    workers: Workers = Workers()
+    shelf: Shelf = Shelf()
+
+
+HERE = Site()
+
+
 class Trainer:
+    """It takes every decision. Teams take the steps, in this process or in others."""
+
     def __init__(
         self,
         problem: Problem,
@@ -65,11 +81,15 @@ class Trainer:
         report: Report,
         start: Solution | None,
         hint: Hint | None = None,
+        site: Site = HERE,
     ) -> None:
         self.started, self.step, self.stopped = time.perf_counter(), 0, False
         self.problem, self.report, self.warm = problem, report, start is not None
-        self.devices = choose_devices(problem.settings.device)
-        self.recipe = recipe = choose_recipe(problem, self.devices[0].platform)
+        self.shelf, count = site.shelf, site.workers.count()
+        [(self.platform, device)] = site.workers.host(choose_devices, [problem.settings.device])(
+            [_described]
+        )
+        self.recipe = recipe = choose_recipe(problem, self.platform)
         self.history: list[dict[str, float]] = []
         self.held_out: Table = {}
         self.screening = screening
@@ -91,25 +111,39 @@ class Trainer:
         self.folds = folds(problem, rng)
         if recipe.published:
             self.folds = Folds(np.full_like(self.folds.number, -1))
-        probes = [replicas.probes_of(problem, r) for r in range(recipe.replicas)]
-        members = list(product(range(recipe.replicas), problem.windows))
-        rngs = rng.spawn(len(members))
-        self.samplers = [
-            Sampler(problem, probes[r], window, own, hint.guess if hint else None)
-            for (r, window), own in zip(members, rngs, strict=True)
+        pairs = list(product(range(recipe.replicas), problem.windows))
+        weights = start and starting_weights(start, problem, recipe.network, len(pairs))
+        members = [
+            Member(replica, window, own, weights[i] if weights else None)
+            for i, ((replica, window), own) in enumerate(
+                zip(pairs, rng.spawn(len(pairs)), strict=True)
+            )
         ]
-        for (r, _), sampler in zip(members, self.samplers, strict=True):
-            sampler.withhold(self._distrusted | (self.folds.number == r % FOLDS))
+        count = min(count, len(members))
+        self.device = device + f" on {count} workers" * (count > 1)
+        course = Course(problem, recipe, self.loss, hint.guess if hint else None)
+        self.teams = Teams(site.workers, course, members)
+        self._withhold(folds=True)
         first = hint.coefficients if hint else {}
-        self.constants = [
+        self.constants = [  # of each replica
             _constants(problem, recipe.network, first, r / max(1, recipe.replicas - 1))
-            for r, _ in members
+            for r in range(recipe.replicas)
         ]
-        weights = [recipe.network.initial_weights(own) for own in rngs]
-        if start:
-            weights = starting_weights(start, problem, recipe.network, len(members))
-        with jax.default_device(self.devices[0]):
-            self.states = [self.stepper.start(own) for own in weights]
+        self.changes = np.zeros((len(members), 1, len(COEFFICIENTS)), np.float32)
+        self._weights: list[list[np.ndarray]] = []  # once they are fetched, until the next step
+
+    @property
+    def weights(self) -> list[list[np.ndarray]]:
+        self._weights = self._weights or self.teams.ask(Team.weights)
+        return self._weights
+
+    @property
+    def states(self) -> list[State]:
+        return self.teams.ask(Team.states)
+
+    @property
+    def samplers(self) -> list[Sampler]:
+        return self.teams.ask(Team.samplers)
 
     def run_to_check(self) -> None:
         held, plan = self.folds.number >= 0, self.problem.plan
@@ -124,13 +158,19 @@ class Trainer:
 
     def finish(self) -> Solution:
         self.run_to_check()
-        for sampler in self.samplers:
-            sampler.withhold(self._distrusted)
+        self._withhold(folds=False)
         self.run_to(1)
         reason = "converged" if self.skipped else "all steps done"
         if self.recipe.polish and not self.stopped:
             reason = self._polish()
         return replace(self.solution(), stop_reason=STOPPED if self.stopped else reason)
+
+    def _withhold(self, folds: bool) -> None:
+        rows = [
+            np.flatnonzero(self._distrusted | folds & (self.folds.number == r % FOLDS))
+            for r in range(self.recipe.replicas)
+        ]
+        self.teams.ask(Team.withhold, rows=rows)
 
     def _allow_for(self, noise: float) -> None:
         """From here on, train as if this noise had been stated, unless some was."""
@@ -147,8 +187,34 @@ class Trainer:
         return marked
 
     def run_to(self, share: float) -> None:
-        while not self._stops() and self.step + self.skipped < share * self.recipe.steps:
+        leg = Leg(self.shelf, self._name_of_leg(share))
+        if not self.stopped and (kept := leg.resumed()):
+            self._resume(kept)
+        while not self._stops() and self._short_of(share):
             self._advance(1 if self.recipe.published else CHUNK)
+            leg.keep(self._checkpoint, last=not self._short_of(share))
+
+    def _short_of(self, share: float) -> bool:
+        return self.step + self.skipped < share * self.recipe.steps
+
+    def _name_of_leg(self, share: float) -> str:
+        """It differs between the trainings of one job, and between a GPU's recipe and a CPU's."""
+        problem, recipe, frequency = self.problem, self.recipe, self.constants[0].frequency
+        known = (
+            (problem.model.name, problem.scales, problem.plan, self.warm, frequency),
+            (recipe.network, recipe.steps, recipe.batches, len(self.changes), self.step, share),
+        )
+        return hashlib.sha256(repr(known).encode()).hexdigest()[:16]
+
+    def _checkpoint(self) -> Checkpoint:
+        leaves = [jax.tree.leaves(state) for state in self.states]
+        return Checkpoint(self.step, self.skipped, self.history, self.changes, leaves)
+
+    def _resume(self, kept: Checkpoint) -> None:
+        self.step, self.skipped, self.history, self.changes, leaves = kept
+        self.teams.ask(Team.restore, leaves)
+        self._weights = []
+        self.started = min(self.started, time.perf_counter() - self.history[-1]["seconds"])
 
     def _has_converged(self) -> bool:
         """Whether the rate may fall to zero in a hurry. Those who ask for steps get them."""
@@ -172,7 +238,7 @@ class Trainer:
             Progress(
                 min(self.step + self.skipped, total),
                 total,
-                describe_devices(self.devices),
+                self.device,
                 self.solution,
                 self.problem.model.name,
             )
@@ -189,41 +255,44 @@ class Trainer:
         schedule = Schedule(
             *np.array([steps + 1, recipe.rates(place), early, share > plan.held], np.float32)
         )
-        first = 0 if recipe.published else self.step
-        batches = [sampler.batches(recipe.batches, first, chunk) for sampler in self.samplers]
-        results = for_each_network(
-            self.stepper, schedule, self.states, batches, self.constants, devices=self.devices
+        outcomes = self.teams.ask(
+            Team.advance,
+            self.changes,
+            schedule=schedule,
+            first=0 if recipe.published else self.step,
+            constants=self.constants,
         )
-        self.states = [state for state, _ in results]
+        self.changes, self._weights = np.array([own.changes for own in outcomes]), []
         if self.loss.trained and len(self.problem.windows) > 1:
             self._share_coefficients()
         self.skipped += (pace - 1) * chunk
         self.step = min(self.step + chunk, recipe.steps)
-        self._record([terms for _, terms in results])
+        self._record([own.costs for own in outcomes])
 
     def _share_coefficients(self) -> None:
         """Between the windows of each replica."""
-        windows = len(self.problem.windows)
-        own = np.array([state.parameters.coefficients for state in self.states])
-        shared = own.reshape(-1, windows, *own.shape[1:]).mean(1).repeat(windows, 0)
-        pairs = zip(self.states, shared, strict=True)
-        self._set([state.parameters._replace(coefficients=c) for state, c in pairs])
+        windows, own = len(self.problem.windows), self.changes
+        self.changes = own.reshape(-1, windows, *own.shape[1:]).mean(1).repeat(windows, 0)
 
     def _polish(self) -> str:
+        """In this process, since each iteration moves all networks as one."""
+
         def after_iteration(parameters: list[Parameters], terms: list[Costs]) -> bool:
             self.step += 1
-            self._set(parameters)
-            self._record(terms)
+            self._weights = [own.weights for own in parameters]
+            self.changes = np.array([own.coefficients for own in parameters])
+            self._record(jax.device_get(terms))
             return self._stops()
 
-        with jax.default_device(self.devices[0]):
+        windows = len(self.problem.windows)
+        with jax.default_device(choose_devices("cpu" if self.platform == "cpu" else "auto")[0]):
             return polish(
                 self.loss,
-                [state.parameters for state in self.states],
+                list(map(Parameters, self.weights, self.changes)),
                 [state.balance for state in self.states],
-                [sampler.batch(self.recipe.polish_batches) for sampler in self.samplers],
-                self.constants,
-                len(self.problem.windows),
+                self.teams.ask(Team.polish_batches),
+                [own for own in self.constants for _ in range(windows)],
+                windows,
                 self.recipe.polish,
                 after_iteration,
             )
@@ -233,34 +302,29 @@ class Trainer:
         return Solution(
             self.problem,
             self.recipe.network,
-            [list(map(np.asarray, state.parameters.weights)) for state in self.states],
+            self.weights,
             self._coefficients(),
             history={name: np.array([row[name] for row in self.history]) for name in names},
-            device=describe_devices(self.devices),
+            device=self.device,
             held_out=self.held_out,
             check=check(self.problem, self.held_out, self.folds.grouped),
             screening=self.screening,
             discounted=np.flatnonzero(self._distrusted),
         )
 
-    def _set(self, parameters: list[Parameters]) -> None:
-        pairs = zip(self.states, parameters, strict=True)
-        self.states = [state._replace(parameters=own) for state, own in pairs]
-
     def _coefficients(self) -> Table:
         """A value for each replica. Those that were given keep all their digits."""
         problem = self.problem
         given = problem.coefficients.items()
         found = {name: np.full(self.recipe.replicas, value, float) for name, value in given}
-        changes = [np.asarray(state.parameters.coefficients) for state in self.states]
-        own = [self.loss.coefficients(c, self.constants[0], np) for c in changes]
+        firsts = self.changes[:: len(problem.windows)]
+        own = [self.loss.coefficients(changes, self.constants[0], np) for changes in firsts]
         for name in self.loss.trained:
-            scaled = np.array([each[name] for each in own[:: len(problem.windows)]], float)
+            scaled = np.array([each[name] for each in own], float)
             found[name] = scaled * problem.scales.unit(name)
         return found
 
-    def _record(self, terms: list[Costs]) -> None:
-        terms = jax.device_get(terms)
+    def _record(self, terms: list[dict[str, Any]]) -> None:
         mean = {name: float(np.mean([own[name] for own in terms])) for name in terms[0]}
         if not np.isfinite(total := mean["loss"] + mean["residual"]):
             raise TrainingError(
@@ -279,6 +343,10 @@ class Trainer:
                 **self.problem.model.reported(trained),
             }
         )
+
+
+def _described(devices: list[Any]) -> tuple[str, str]:
+    return devices[0].platform, describe_devices(devices)
 
 
 def _felt_variance(problem: Problem, variance: float) -> float:
