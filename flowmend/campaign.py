@@ -17,6 +17,7 @@ from tqdm import tqdm
 from flowmend.cluster import client_of
 from flowmend.converters.scratch import scratch_in
 from flowmend.errors import FlowmendError, InputError
+from flowmend.settings import Cluster, given
 
 Row = dict[str, Any]
 FILES = ("data", "mesh", "wall", "pressure", "start")
@@ -133,6 +134,8 @@ def run_case(case: Case) -> Row:
     options = case.options | files | {"start": files["start"] and files["start"][0]}
     if not (data := options.pop("data")):
         raise InputError('The case has no data. Add data = "FILE".')
+    if misplaced := given(Cluster, options):
+        raise InputError(f"A case trains on one worker. Give --{min(misplaced)} to the campaign.")
     job, finished = Job.of(data, case.folder, **options), None
     with suppress(FlowmendError):
         old = load(case.folder)

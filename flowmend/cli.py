@@ -14,7 +14,7 @@ from typing import Any
 
 import flowmend
 from flowmend.errors import FlowmendError, UnsoundError
-from flowmend.settings import OPTIONS, Option, Reading, Settings
+from flowmend.settings import OPTIONS, Cluster, Option, Reading, Settings
 
 MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
 PARAVIEW = ("paraview", "pvpython", "pvbatch", "pvserver")
@@ -71,6 +71,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     own.add_argument("--start", metavar="RUN", help="an earlier run whose weights to begin with")
     _add_options(own, arguments, Settings)
     _add_options(own, arguments, Reading)
+    _add_options(own, arguments, Cluster)
 
     own = with_mesh(command("evaluate", _evaluate))
     own.add_argument("run", metavar="RUN")
@@ -139,7 +140,7 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 def _add_options(
     parser: argparse.ArgumentParser,
     arguments: Sequence[str],
-    declared: type[Settings | Reading],
+    declared: type[Settings | Reading | Cluster],
     only: Sequence[str] = (),
 ) -> None:
     group = parser.add_argument_group(declared.__name__.lower())

@@ -1,4 +1,4 @@
-"""The Dask cluster that a campaign runs on."""
+"""The Dask cluster that a campaign, or one job of many parts, runs on."""
 
 import logging
 import os
@@ -20,19 +20,26 @@ COUNT_GPUS = "import flowmend.backend, jax; print(jax.device_count('gpu'))"
 
 
 @contextmanager
-def client_of(scheduler: str | None, workers: int | None, cases: int, gpu: bool) -> Iterator[Any]:
-    """`gpu` says whether any case may use one."""
+def client_of(scheduler: str | None, workers: int | None, tasks: int, gpu: bool) -> Iterator[Any]:
+    """`gpu` says whether any of the tasks may use one."""
     try:
         from dask.system import cpu_count  # which follows a job's affinity and a container's quota
         from distributed import Client, LocalCluster
     except ImportError as error:
         raise SetupError(
-            'Campaigns need Dask. In Flowmend\'s folder, run pip install ".[batch]".'
+            'Campaigns and workers need Dask. In Flowmend\'s folder, run pip install ".[batch]".'
         ) from error
     if workers is not None and (workers < 1 or scheduler):
         raise InputError("Give at least one worker, or a scheduler, which has its own.")
     if scheduler:
-        with Client(scheduler) as client:
+        try:
+            client = Client(scheduler)
+        except (OSError, ValueError) as error:
+            raise SetupError(
+                f"No Dask scheduler answers at {scheduler} ({error}). Give the address that "
+                "`dask scheduler` prints, such as tcp://node:8786."
+            ) from error
+        with client:
             yield client
         return
     cards = _cards() if gpu else []
@@ -40,7 +47,7 @@ def client_of(scheduler: str | None, workers: int | None, cases: int, gpu: bool)
     with (
         _script_hidden(),
         LocalCluster(
-            n_workers=min(workers or fitting, cases),
+            n_workers=min(workers or fitting, tasks),
             threads_per_worker=1,
             processes=True,
             memory_limit=None,
@@ -80,7 +87,7 @@ def _take_a_card(cards: list[str], dask_worker: Any) -> None:
 
 @contextmanager
 def _script_hidden() -> Iterator[None]:
-    """A new worker would run the caller's script again, and with it the campaign."""
+    """A new worker would run the caller's script again, and with it the job."""
     script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield

@@ -12,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.solution.solution import Solution
 from flowmend.backend.training.choice import train
-from flowmend.backend.training.trainer import Report
+from flowmend.backend.training.trainer import Report, Site
 from flowmend.converters.series import Paths
 from flowmend.files import Source, files_of
 from flowmend.geometry import Walls
 from flowmend.inputs import prepare
+from flowmend.parts import Parts
 from flowmend.plane import Plane
+from flowmend.remote import on_cluster
 from flowmend.run import Run, load
-from flowmend.settings import OPTIONS, split_options
+from flowmend.settings import OPTIONS, Cluster, given, split_options
 from flowmend.storage import check_destination
 
 
@@ -31,6 +34,7 @@ class Job:
     start: Run | None
     sources: tuple[Path, ...]
     output: Path | None
+    cluster: Cluster
 
     @staticmethod
     def of(
@@ -46,13 +50,14 @@ class Job:
     ) -> Job:
         """Everything that can be refused before training is refused here."""
         settings, reading = split_options(options)
+        cluster = Cluster(**given(Cluster, options))
         sources = tuple(path.resolve() for path in files_of(data, mesh, wall, pressure))
         folder = None if output is None else Path(output)
         if folder:
             check_destination(folder, sources)
         earlier = start if start is None or isinstance(start, Run) else load(start)
         problem, plane = prepare(data, mesh, wall, pressure, settings, reading)
-        return Job(problem, plane, earlier, sources, folder)
+        return Job(problem, plane, earlier, sources, folder, cluster)
 
     @cached_property
     def key(self) -> str:
@@ -65,7 +70,7 @@ def perform(job: Job, report: Report = lambda _: False, trained: Run | None = No
     `trained` is a run of the same data and training settings, which spares the training.
     """
     if trained is None:
-        solution = train(job.problem, report, job.start.solution if job.start else None)
+        solution = _trained(job, report)
     elif (trained.settings, trained.plane) == (job.problem.settings, job.plane):
         return trained
     else:
@@ -73,7 +78,26 @@ def perform(job: Job, report: Report = lambda _: False, trained: Run | None = No
     run = Run(solution, job.plane, job.sources)
     if job.output:
         run.save(job.output)
+    if trained is None and len(job.problem.windows) > 1:
+        Parts(job.key).discard()
     return run
+
+
+def _trained(job: Job, report: Report) -> Solution:
+    """A job of one part is over too soon to gain from workers or from checkpoints."""
+    problem, start = job.problem, job.start.solution if job.start else None
+    if len(problem.windows) == 1:
+        return train(problem, report, start)
+    parts = Parts(job.key)
+    if job.cluster == Cluster():
+        return train(problem, report, start, Site(shelf=parts))
+    return on_cluster(
+        lambda workers: train(problem, report, start, Site(workers, parts)),
+        job.cluster,
+        len(problem.windows),
+        gpu=problem.settings.device != "cpu",
+        progress=lambda: parts.written,
+    )
 
 
 def key_of(problem: Problem, start: Run | None = None) -> str:

@@ -118,3 +118,8 @@ class Options(ReadingOptions, total=False):
     """Seed of the starting weights and the sampling."""
     device: str | None
     """With auto, a GPU if JAX has one, else the CPU. Choices: auto, cpu, gpu. Default: auto."""
+    workers: int | None
+    """Share the windows of a long record, or the tiles of a large volume, among this many local
+    Dask workers. Default: train in this process."""
+    scheduler: str | None
+    """The address of a Dask scheduler, whose workers then share the windows or tiles."""

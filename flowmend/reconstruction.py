@@ -16,11 +16,11 @@ from flowmend.geometry import Walls
 from flowmend.job import Job, perform
 from flowmend.options import Options
 from flowmend.run import Run
-from flowmend.settings import Reading, Settings
+from flowmend.settings import Cluster, Reading, Settings
 from flowmend.signatures import listing_options
 
 
-@listing_options(Settings, Reading)
+@listing_options(Settings, Reading, Cluster)
 def reconstruct(
     data: Source,
     output: str | PathLike[str] | None = None,

@@ -329,8 +329,34 @@ class Reading(_Checked):
     )
 
 
+@dataclass(frozen=True)
+class Cluster(_Checked):
+    """Where the windows of a long record and the tiles of a large volume train. No run keeps it."""
+
+    workers: int | None = _setting(
+        None,
+        "Share the windows of a long record, or the tiles of a large volume, among this many "
+        "local Dask workers. Default: train in this process.",
+        kind=int,
+        positive=True,
+        trains=False,
+    )
+    scheduler: str | None = _setting(
+        None,
+        "The address of a Dask scheduler, whose workers then share the windows or tiles.",
+        kind=str,
+        trains=False,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.workers and self.scheduler:
+            raise InputError("Give workers or a scheduler, which has its own, but not both.")
+
+
+GROUPS = (Settings, Reading, Cluster)
 OPTIONS: dict[str, Option] = {
-    f.name: f.metadata["option"] for group in (Settings, Reading) for f in fields(group)
+    f.name: f.metadata["option"] for group in GROUPS for f in fields(group)
 }
 
 
@@ -338,11 +364,12 @@ def split_options(options: dict[str, Any]) -> tuple[Settings, Reading]:
     unknown = sorted(options.keys() - OPTIONS.keys())
     if unknown:
         raise InputError(f"There is no option {unknown[0]!r}. Use one of {', '.join(OPTIONS)}.")
-    settings, reading = (
-        {f.name: options[f.name] for f in fields(group) if f.name in options}
-        for group in (Settings, Reading)
-    )
-    return Settings(**settings), Reading(**reading)
+    return Settings(**given(Settings, options)), Reading(**given(Reading, options))
+
+
+def given(group: type[_Checked], options: dict[str, Any]) -> dict[str, Any]:
+    """Those of the options that belong to the group."""
+    return {f.name: options[f.name] for f in fields(group) if f.name in options}
 
 
 def _condition(word: str) -> Condition:

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from flowmend.settings import OPTIONS, Reading, Settings
+from flowmend.settings import OPTIONS, Cluster, Reading, Settings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def listing_options(*groups: type[Settings | Reading]) -> Callable[[Function], Function]:
+def listing_options(*groups: type[Settings | Reading | Cluster]) -> Callable[[Function], Function]:
     declared = [setting for group in groups for setting in fields(group)]
 
     def listed(function: Function) -> Function:

@@ -8,10 +8,10 @@ from itertools import combinations
 from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
-from flowmend.settings import OPTIONS, Reading, Settings
+from flowmend.settings import GROUPS, OPTIONS
 
 AUTO, NONE = "auto", "none"
-DEFAULTS = {f.name: f.default for group in (Settings, Reading) for f in fields(group)}
+DEFAULTS = {f.name: f.default for group in GROUPS for f in fields(group)}
 ZERO_MEANS_DEFAULT = ("bounds", "axis", "time_range")  # besides the numbers that must be positive
 
 

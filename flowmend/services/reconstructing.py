@@ -14,6 +14,7 @@ from flowmend.backend.training.trainer import Progress
 from flowmend.errors import FlowmendError
 from flowmend.headlines import verdict_in_words
 from flowmend.job import Job, key_of, perform
+from flowmend.parts import Parts
 from flowmend.run import Run, load
 from flowmend.services import outputs, stored
 from flowmend.services.channel import Channel, Request
@@ -86,6 +87,8 @@ class Service:
             # A script must never get a stopped run in place of the training that it asks for.
             names = [] if again else [job.key, *[f"{job.key}-stopped"] * request["live"]]
             found = next(((name, run) for name in names if (run := stored.fetch(name))), None)
+            if again:
+                Parts(job.key).discard()
             if found is None:
                 run = perform(job, _Watch(self._channel, job, self._job).report)
                 found = job.key + "-stopped" * run.solution.stopped, run
