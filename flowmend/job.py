@@ -15,6 +15,7 @@ from flowmend.backend.problem.problem import Problem
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.training.choice import train
 from flowmend.backend.training.trainer import Report, Site
+from flowmend.backend.training.workers import Workers
 from flowmend.converters.series import Paths
 from flowmend.files import Source, files_of
 from flowmend.geometry import Walls
@@ -70,34 +71,36 @@ def perform(job: Job, report: Report = lambda _: False, trained: Run | None = No
     `trained` is a run of the same data and training settings, which spares the training.
     """
     if trained is None:
-        solution = _trained(job, report)
-    elif (trained.settings, trained.plane) == (job.problem.settings, job.plane):
+        return _trained(job, report)
+    if (trained.settings, trained.plane) == (job.problem.settings, job.plane):
         return trained
+    return _saved(job, trained.solution.with_settings(job.problem.settings))
+
+
+def _trained(job: Job, report: Report) -> Run:
+    problem, start = job.problem, job.start.solution if job.start else None
+    if len(problem.windows) == 1:  # it is over too soon to gain from workers or checkpoints
+        return _saved(job, train(problem, report, start))
+    parts = Parts(job.key)
+
+    def work(workers: Workers | None) -> Run:
+        solution = train(problem, report, start, Site(workers or Workers(), parts))
+        return _saved(job, solution, workers)
+
+    if job.cluster == Cluster():
+        run = work(None)
     else:
-        solution = trained.solution.with_settings(job.problem.settings)
-    run = Run(solution, job.plane, job.sources)
-    if job.output:
-        run.save(job.output)
-    if trained is None and len(job.problem.windows) > 1:
-        Parts(job.key).discard()
+        gpu = problem.settings.device != "cpu"
+        run = on_cluster(work, job.cluster, len(problem.windows), gpu, lambda: parts.written)
+    parts.discard()
     return run
 
 
-def _trained(job: Job, report: Report) -> Solution:
-    """A job of one part is over too soon to gain from workers or from checkpoints."""
-    problem, start = job.problem, job.start.solution if job.start else None
-    if len(problem.windows) == 1:
-        return train(problem, report, start)
-    parts = Parts(job.key)
-    if job.cluster == Cluster():
-        return train(problem, report, start, Site(shelf=parts))
-    return on_cluster(
-        lambda workers: train(problem, report, start, Site(workers, parts)),
-        job.cluster,
-        len(problem.windows),
-        gpu=problem.settings.device != "cpu",
-        progress=lambda: parts.written,
-    )
+def _saved(job: Job, solution: Solution, workers: Workers | None = None) -> Run:
+    run = Run(solution, job.plane, job.sources)
+    if job.output:
+        run.save(job.output, workers=workers)
+    return run
 
 
 def key_of(problem: Problem, start: Run | None = None) -> str:

@@ -36,8 +36,8 @@ def record(duration=25):
     return points | {name: flow[name] + rng.normal(0, 0.03, 1500) for name in "uv"}
 
 
-def job(**options):
-    return Job.of(record(), **OPTIONS | options)
+def job(*output, **options):
+    return Job.of(record(), *output, **OPTIONS | options)
 
 
 def steps_of(job, at=None, do=None):
@@ -79,16 +79,19 @@ def shelf(monkeypatch):
         path.unlink()
 
 
-def test_workers_give_the_local_result_although_one_is_killed(local, shelf):
+def test_workers_give_the_local_result_although_one_is_killed(local, shelf, here):
     def kill_a_worker():
         from distributed import get_client
 
         psutil.Process(min(get_client().run(os.getpid).values())).kill()
 
-    found, steps = steps_of(job(workers=2), 300, kill_a_worker)
+    found, steps = steps_of(job("run", workers=2, frames=11, resolution=9), 300, kill_a_worker)
     assert found.device == "cpu on 2 workers"
     assert_same(found, local)
     assert steps.count(100) == 1 and steps.count(300) == 2
+    run, saved = flowmend.load("run"), flowmend.read("run/fields.pvd")
+    assert np.unique(saved.point_data["t"]) == pytest.approx(run.times)
+    assert flowmend.compare(run, saved).errors["p"]["E2"] < 1e-3
 
 
 def test_a_killed_job_resumes_and_then_leaves_nothing(local, shelf):
