@@ -1,19 +1,26 @@
 """Friction and pressure on the walls of a volume, and the forces."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from flowmend.backend.analysis.surface import Surface, surface_of, viscous_force
+from flowmend.backend.analysis.surface import (
+    Surface,
+    gives_friction,
+    surface_of,
+    true_pressure,
+    viscous_force,
+)
 from flowmend.backend.analysis.wall_layer import Layer, law_error, near_wall, probed_height
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.geometry.shell import Shell, unit
 from flowmend.backend.physics import wall_law
 from flowmend.backend.problem.survey import regularity
 from flowmend.backend.solution.solution import Solution
-from flowmend.backend.tables import columns, stress_names, vectors, velocities
+from flowmend.backend.tables import Table, columns, stress_names, vectors, velocities
 
 COARSER = 4  # than along a line, where errors are sampled
 
@@ -58,7 +65,7 @@ def surfaces(solution: Solution, times: np.ndarray | None = None) -> list[Surfac
 
 
 def _skin(solution: Solution, wall: Shell, times: np.ndarray | None) -> Skin:
-    problem, withholds = solution.problem, solution.assessment.withholds
+    problem = solution.problem
     points, shape = wall.points, (-1, len(wall.points))
     if times is not None:
         points = np.c_[np.tile(points, (len(times), 1)), times.repeat(len(points))]
@@ -66,21 +73,18 @@ def _skin(solution: Solution, wall: Shell, times: np.ndarray | None) -> Skin:
     pressure = found.get(problem.model.pressure_name, np.nan * points[:, 0]).reshape(shape)
     vorticity = vectors(found, "vorticity", "xyz").reshape(*shape, 3)
     friction = solution.viscosity * np.cross(vorticity, wall.normals) * (not wall.slip)
-    layer = _layer(solution, wall) if problem.model.layered and resolution < 1 else None
+    layer = _layer(solution, wall, found) if problem.model.layered and resolution < 1 else None
     if layer:
         friction, pressure = layer.friction[None], pressure - layer.pressure
     resolved = resolution > 0 or bool(layer)
-    if "viscosity" in solution.undetermined or not resolved or withholds("friction"):
+    if not gives_friction(solution, resolved):
         friction = np.nan * friction
-    modified = problem.model.pressure_name != "p"
-    if withholds("p") or modified and wall.slip:
-        pressure = np.nan * pressure
-    elif modified and resolved and not problem.tapped:
-        pressure = pressure + resolution * _by_vorticity_flux(solution, wall, pressure[0])
+    by_flux = partial(_by_vorticity_flux, solution, wall)
+    pressure = true_pressure(solution, wall, resolution, pressure, by_flux)
     return Skin(problem.domain, wall, friction, pressure, resolved, layer)
 
 
-def _layer(solution: Solution, wall: Shell) -> Layer:
+def _layer(solution: Solution, wall: Shell, on_wall: Table) -> Layer:
     """The network slips on the wall, so the law of the wall carries the flow down to it. Its
     `pressure` is the normal stress above the layer, which the wall feels too."""
     problem, normals, height = solution.problem, wall.normals, probed_height(solution.problem, wall)
@@ -96,7 +100,7 @@ def _layer(solution: Solution, wall: Shell) -> Layer:
     friction, error = from_height(height)
     higher = from_height(problem.plan.layers.second_height * height)[0]
     doubt = np.hypot(error, np.linalg.norm(friction - higher, axis=1))
-    stress = columns(solution.fields(wall.points), stress_names("xyz")).reshape(-1, 3, 3)
+    stress = columns(on_wall, stress_names("xyz")).reshape(-1, 3, 3)
     return Layer(
         friction, -np.einsum("ni,nij,nj->n", normals, stress, normals), doubt, height, None
     )

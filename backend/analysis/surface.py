@@ -1,5 +1,6 @@
 """Friction and pressure along the walls, where the flow separates, and the forces."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,6 +10,7 @@ from jax import Array
 from flowmend.backend.analysis.wall_layer import Layer, layer_on, tangents
 from flowmend.backend.calculus.flow import Flow
 from flowmend.backend.geometry.region import Region
+from flowmend.backend.geometry.shell import Shell
 from flowmend.backend.geometry.wall import Wall, leftward
 from flowmend.backend.physics.models import Model
 from flowmend.backend.problem.survey import regularity
@@ -84,7 +86,7 @@ class Surface:
 
 
 def surface_of(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surface:
-    problem, withholds = solution.problem, solution.assessment.withholds
+    problem = solution.problem
     resolution = problem.resolution(wall)
     resolved = resolution > 0
     wall = wall.refined(problem.plan.loads.spacing * problem.scales.length)
@@ -105,17 +107,37 @@ def surface_of(solution: Solution, wall: Wall, times: np.ndarray | None) -> Surf
     pulls = {"friction": -found["vorticity"].reshape(shape)}
     if wall.speed or wall.motion or "z" in problem.kinematics.moving:
         pulls |= _pulls(solution, wall, outlines, points)
-    unknown = "viscosity" in solution.undetermined or not resolved or withholds("friction")
-    factor = np.nan if unknown else solution.viscosity * (not wall.slip)
+    factor = solution.viscosity * (not wall.slip) if gives_friction(solution, resolved) else np.nan
     pulls = {name: dry + factor * own for name, own in pulls.items()}
-    modified = problem.model.pressure_name != "p"
-    hidden = wall.slip or not (resolved or problem.plan.loads.pressure_under_layers)
-    if withholds("p") or modified and hidden:
-        pressure = np.full_like(pressure, np.nan)
-    elif modified and resolved and not problem.tapped:
-        by_flux = pressure.mean() + _pressure_from_vorticity_flux(solution, wall, pressure[0])
-        pressure = pressure + resolution * (by_flux - pressure)
+
+    def by_flux(modified: np.ndarray) -> np.ndarray:
+        return modified.mean() + _pressure_from_vorticity_flux(solution, wall, modified) - modified
+
+    pressure = true_pressure(solution, wall, resolution, pressure, by_flux)
     return Surface(problem.domain, wall, outlines, pressure=pressure, resolved=resolved, **pulls)
+
+
+def gives_friction(solution: Solution, resolved: bool) -> bool:
+    unknown = "viscosity" in solution.undetermined or solution.assessment.withholds("friction")
+    return resolved and not unknown
+
+
+def true_pressure(
+    solution: Solution,
+    wall: Wall | Shell,
+    resolution: float,
+    pressure: np.ndarray,
+    by_flux: Callable[[np.ndarray], np.ndarray],
+) -> np.ndarray:
+    """From the model's own, or NaN. `by_flux` gives what a modified one lacks on a no-slip wall."""
+    problem = solution.problem
+    modified = problem.model.pressure_name != "p"
+    hidden = wall.slip or not (resolution or problem.plan.loads.pressure_under_layers)
+    if solution.assessment.withholds("p") or modified and hidden:
+        return np.full_like(pressure, np.nan)
+    if modified and resolution and not problem.tapped:
+        return np.asarray(pressure + resolution * by_flux(pressure[0]))
+    return pressure
 
 
 def _under_layer(solution: Solution, wall: Wall) -> Surface:
