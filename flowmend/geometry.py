@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import meshio
 import numpy as np
 
-from flowmend.backend.geometry.boxes import describe, extent, size
+from flowmend.backend.geometry.boxes import describe, extent, meeting, size
 from flowmend.backend.geometry.cutting import forward_speed
 from flowmend.converters import motion, walls
 from flowmend.converters.formats import blaming
-from flowmend.converters.labelled import Labelled
+from flowmend.converters.labelled import Labelled, notice
 from flowmend.converters.meshes import table_of
 from flowmend.converters.series import Paths, join
 from flowmend.converters.slabs import flattened
@@ -28,6 +28,7 @@ class Outline(NamedTuple):
     points: np.ndarray  # rows of x and y, and t if it moves; in a volume, triangles
     given: bool = False  # by the user, not by the data
     condition: str = "0"  # as the data state it
+    shown: bool = False  # a mesh's own flow shows that it slides or slips
 
 
 @dataclass(frozen=True)
@@ -90,36 +91,50 @@ class Geometry:
 
     def outlines(self, wall: Walls | None, mesh: Paths | None) -> list[Outline]:
         """Those that the data bring along, unless they lie beyond the bounds, and those given."""
-        implied = []
+        found = []
         if self.settings.holes_are_walls and self.plane.volume:
-            implied = list(map(Outline, self._lines([self.field])))
+            found = self._of_meshes([self.field])
         elif self.settings.holes_are_walls:
             holes = walls.holes(self.plane.flatten(table_of(self.field)), self.field.cells)
-            implied = list(map(Outline, holes))
+            found = list(map(Outline, holes))
         elif wall is None:
-            implied = [*map(Outline, self._lines(self._session_walls())), *self._patches()]
+            found = [*self._of_meshes(self._session_walls()), *self._patches()]
         read = [(own, self._frames(own, "walls", mesh)) for own in _sources(wall)]
-        given = self._lines(motion.walls_over_time(read, self.field, self.reading))
-        return [*filter(self._reaches_bounds, implied), *(Outline(line, True) for line in given)]
+        given = self._of_meshes(motion.walls_over_time(read, self.field, self.reading))
+        found += [own._replace(given=not own.shown) for own in given]
+        kept = [own for own in found if own.given or self._reaches_bounds(own)]
+        if len(kept) < len(found):
+            notice(
+                f"Left out {len(found) - len(kept)} of the {len(found)} walls, which the data "
+                "bring along but which lie beyond the bounds."
+            )
+        return sorted(kept, key=lambda own: own.shown)
 
-    def _lines(self, meshes: list[meshio.Mesh]) -> list[np.ndarray]:
-        if self.plane.volume:
-            from flowmend.converters.surfaces import triangles
+    def _of_meshes(self, meshes: list[meshio.Mesh]) -> list[Outline]:
+        if not self.plane.volume:
+            flat = (walls.outlines(self.plane.flatten(table_of(own)), own.cells) for own in meshes)
+            return [Outline(line) for lines in flat for line in lines]
+        from flowmend.converters.surfaces import STILL, triangles
 
-            if any(len(np.unique(own.point_data.get("t", ()))) > 1 for own in meshes):
-                raise InputError(
-                    "The walls change with time, but in a volume they must keep their place. Give "
-                    "one surface, and the data in the body's own frame."
-                )
-            return list(map(triangles, meshes))
-        found = (walls.outlines(self.plane.flatten(table_of(own)), own.cells) for own in meshes)
-        return [line for lines in found for line in lines]
+        if any(len(np.unique(own.point_data.get("t", ()))) > 1 for own in meshes):
+            raise InputError(
+                "The walls change with time, but in a volume they must keep their place. Give "
+                "one surface, and the data in the body's own frame."
+            )
+        return [
+            Outline(corners, condition=_condition(corners, velocity), shown=velocity != STILL)
+            for own in meshes
+            for velocity, corners in triangles(own).items()
+        ]
 
     def _reaches_bounds(self, outline: Outline) -> bool:
+        """By each triangle or step, since a tunnel's walls surround bounds that they never meet."""
         space = len(self.plane.space)
-        bounds = np.array(self.settings.bounds or (-np.inf, np.inf) * space)[: 2 * space]
-        line = outline.points.reshape(-1, outline.points.shape[-1])[:, : len(bounds) // 2]
-        return bool((line.max(0) >= bounds[::2]).all() and (line.min(0) <= bounds[1::2]).all())
+        if len(self.settings.bounds or ()) != 2 * space:
+            return True
+        places, bounds = outline.points[..., :space], np.reshape(self.settings.bounds, (-1, 2))
+        parts = places if self.plane.volume else np.stack([places[:-1], places[1:]], 1)
+        return bool(meeting(bounds, parts).any())
 
     def _standard(self, found: Labelled) -> meshio.Mesh:
         reading = replace(self.reading, average=False, velocity=None, columns=None)
@@ -145,18 +160,18 @@ class Geometry:
         in_space = ["xyz".index(axis) for axis in self.plane.axes[: len(self.plane.space)]]
         found = []
         for velocity, faces in patches.items():
-            for line in self._lines([self._standard(faces)]):
-                own = None if velocity is None else np.multiply(velocity, signs)[in_space]
-                found.append(Outline(line, condition=_condition(line, own)))
+            own = None if velocity is None else np.multiply(velocity, signs)[in_space]
+            for part in self._of_meshes([self._standard(faces)]):
+                found.append(part._replace(condition=_condition(part.points, own)))
         return found
 
 
-def _condition(line: np.ndarray, velocity: np.ndarray | None) -> str:
+def _condition(line: np.ndarray, velocity: np.ndarray | tuple[float, ...] | None) -> str:
     if velocity is None:
         return "slip"
     if len(velocity) == 2:
-        return f"{forward_speed(line, velocity):.9g}"
-    return "velocity=" + ",".join(f"{own:.9g}" for own in velocity) if velocity.any() else "0"
+        return f"{forward_speed(line, np.asarray(velocity)):.9g}"
+    return "velocity=" + ",".join(f"{own:.9g}" for own in velocity) if any(velocity) else "0"
 
 
 def require_same_units(points: meshio.Mesh, plane: Plane, bounds: np.ndarray) -> None:

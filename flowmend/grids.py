@@ -6,6 +6,7 @@ from typing import Any
 import meshio
 import numpy as np
 
+from flowmend.backend.geometry.shell import stacked
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters.meshes import Table, grid_cells, make_mesh, polylines
 from flowmend.errors import InputError
@@ -67,9 +68,7 @@ def section(problem: Problem, resolution: int, normal: str | None) -> meshio.Mes
 
 def as_walls(table: Table, walls: Sequence[Any], plane: Plane) -> meshio.Mesh:
     """`table` has a row for each of their points."""
-    counts = [len(wall.points) for wall in walls]
     if not plane.volume:
-        return make_mesh(plane.restore(table), polylines(counts))
-    starts = np.cumsum([0, *counts])
-    faces = np.vstack([wall.faces + start for wall, start in zip(walls, starts, strict=False)])
+        return make_mesh(plane.restore(table), polylines([len(wall.points) for wall in walls]))
+    faces = stacked([(wall.points, wall.faces) for wall in walls])[1]
     return make_mesh(table, [meshio.CellBlock("triangle", faces)])

@@ -2,17 +2,19 @@
 
 from dataclasses import replace
 
+import meshio
 import numpy as np
 
 from flowmend.backend.geometry.coverage import require_walls_used
 from flowmend.backend.problem.posing import pose
 from flowmend.backend.problem.problem import Problem
 from flowmend.converters.meshes import Table, table_of
+from flowmend.converters.names import parse_label
 from flowmend.converters.series import Paths
 from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent
 from flowmend.errors import InputError
 from flowmend.files import Source, mesh_of
-from flowmend.geometry import Geometry, Walls
+from flowmend.geometry import Geometry, Outline, Walls
 from flowmend.plane import Plane
 from flowmend.settings import Reading, Settings
 
@@ -28,14 +30,11 @@ def prepare(
     reading: Reading,
 ) -> tuple[Problem, Plane]:
     field = mesh_of(data, mesh, reading, for_training=True)
+    plane = _plane_of(field)
+    if (placed := _with_pair_placed(reading, field, plane)) != reading:
+        field = mesh_of(data, mesh, placed, for_training=True)
     require_consistent(field)
     probes = table_of(field)
-    valid = probes["valid"] > 0 if "valid" in probes else slice(None)
-    plane = Plane.of({axis: probes[axis][valid] for axis in (*"xyz", "track") if axis in probes})
-    plane = replace(plane, si=any(name in field.info["units"] for name in "xu"))
-    if reading.velocity and reading.velocity.count(",") == 1:  # the two components in a plane
-        names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
-        probes |= zip(names, [probes.pop("u"), probes.pop("v")], strict=True)
     rho = probes.get("rho", np.ones(1))
     if np.nanmax(abs(rho / np.nanmean(rho) - 1)) > MOST_DENSITY_SPREAD:
         raise InputError(
@@ -51,8 +50,7 @@ def prepare(
 
     geometry = Geometry(field, plane, settings, reading)
     outlines = geometry.outlines(wall, mesh)
-    if not settings.wall_conditions and any(own.condition != "0" for own in outlines):
-        settings = replace(settings, wall_conditions=" ".join(own.condition for own in outlines))
+    settings = _with_conditions(settings, outlines)
     taps, replaced = None, []
     if pressure is not None:
         tap_mesh = geometry.read(pressure, "pressure taps")
@@ -71,6 +69,43 @@ def prepare(
         require_walls_used(problem.domain, given, bool(settings.bounds), problem.plan.cutting)
     unused = [name.removeprefix("unused_") for name in plane.own_names(problem.unused)]
     return replace(problem, unused=(*unused, *replaced)), plane
+
+
+def _plane_of(field: meshio.Mesh) -> Plane:
+    probes = table_of(field)
+    valid = probes["valid"] > 0 if "valid" in probes else slice(None)
+    plane = Plane.of({axis: probes[axis][valid] for axis in (*"xyz", "track") if axis in probes})
+    return replace(plane, si=any(name in field.info["units"] for name in "xu"))
+
+
+def _with_pair_placed(reading: Reading, field: meshio.Mesh, plane: Plane) -> Reading:
+    """Two named components are those in the plane. In a volume, only their labels can tell."""
+    labels = (reading.velocity or "").split(",")
+    if len(labels) != 2 or "w" in table_of(field):
+        return reading
+    names = plane.axes[:2].translate(str.maketrans("xyz", "uvw"))
+    if plane.volume:
+        names = "".join(parse_label(label).name or "?" for label in labels)
+    if names not in ("uv", "uw", "vw"):
+        raise InputError(
+            f"The data fill a volume, and {reading.velocity!r} does not say which two of the three "
+            "components it names. Name all three or, instead of --velocity, say which each is, as "
+            f'in --columns "u={labels[0]},v=,w={labels[1]}".'
+        )
+    if names == "uv":
+        return reading
+    chosen = dict.fromkeys("uvw", "") | dict(zip(names, labels, strict=True))
+    entries = [f"{name}={label}" for name, label in chosen.items()]
+    return replace(reading, columns=",".join(filter(None, [*entries, reading.columns])))
+
+
+def _with_conditions(settings: Settings, outlines: list[Outline]) -> Settings:
+    """The user's words may leave out the faces whose condition a mesh's own flow shows."""
+    words = (settings.wall_conditions or "").split()
+    rest = [own.condition for own in outlines[len(words) :]]
+    if set(rest) <= {"0"} or (words and not all(own.shown for own in outlines[len(words) :])):
+        return settings
+    return replace(settings, wall_conditions=" ".join(words + rest))
 
 
 def _uses_pressure(probes: Table, settings: Settings) -> bool:

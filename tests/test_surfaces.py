@@ -199,3 +199,86 @@ def test_an_openfoam_volume_brings_its_patches_and_their_conditions(here):
         {(False, (2, 0, 0)): 1, (True, (0, 0, 0)): 1, (False, (0, 0, 0)): 4}
     )
     assert domain.measure == pytest.approx(1)
+
+
+def box_of(flow, count=7, bend=lambda *places: places):
+    """A mesh of the cube from -1 to 1, or of what `bend` makes of it."""
+    z, y, x = (own.ravel() for own in np.meshgrid(*[np.linspace(-1, 1, count)] * 3, indexing="ij"))
+    places = bend(x, y, z)
+    velocity = np.column_stack(np.broadcast_arrays(*flow(*places)))
+    return meshio.Mesh(np.column_stack(places), grid_cells((count,) * 3), {"velocity": velocity})
+
+
+def conditions(mesh, **options):
+    options = options or {"holes_are_walls": True}
+    walls = Job.of(mesh, viscosity=0.1, **options).problem.domain.walls
+    return {(wall.slip, wall.velocity): wall.area for wall in walls}
+
+
+def cavity(x, y, z):
+    """The lid at y = 1 slides, edges and all, and z = -1 is a plane of symmetry."""
+    inside = (1 - x**2) * (1 - y**2) * (1 - z)
+    return np.where(y == 1, 2, inside * y), -inside * x, 0
+
+
+def test_a_mesh_gives_its_sliding_and_slipping_faces():
+    mesh, lid, still = box_of(cavity), (2, 0, 0), (0, 0, 0)
+    found = {(False, still): 16, (False, lid): 4, (True, still): 4}
+    assert conditions(mesh) == pytest.approx(found, rel=0.02)
+    assert conditions(mesh, wall=mesh, wall_conditions="0") == pytest.approx(found, rel=0.02)
+
+
+def test_the_free_stream_and_the_cut_through_a_parallel_flow_are_no_walls(caplog):
+    def over_plate(x, y, z):
+        return 1 - (x + 1) * (1 - y) / 4 - (y == -1) * (1 - x) / 2, 0, 0
+
+    assert conditions(box_of(over_plate)) == pytest.approx({(False, (0, 0, 0)): 4})
+    assert "taken for the free stream" in caplog.text
+
+
+def ring(x, y, z):
+    return (2 + x) * np.cos(np.pi * y), (2 + x) * np.sin(np.pi * y), z
+
+
+def test_a_curved_wall_of_a_mesh_may_slip_but_not_spin():
+    def potential(x, y, z):
+        conjugate = 1 - 1 / (x + 1j * y) ** 2
+        return conjugate.real, -conjugate.imag, 0.3
+
+    (wall,) = Job.of(
+        box_of(potential, 17, ring), holes_are_walls=True, viscosity=0.1
+    ).problem.domain.walls
+    assert wall.slip and wall.of_body and wall.area == pytest.approx(4 * np.pi, rel=0.01)
+    with pytest.raises(flowmend.InputError, match="spins"):
+        conditions(box_of(lambda x, y, z: (-y / (x**2 + y**2), x / (x**2 + y**2), 0), 17, ring))
+
+
+def test_a_meshs_walls_beyond_the_bounds_are_left_out_with_a_note(caplog):
+    found = conditions(
+        box_of(cavity, 11), holes_are_walls=True, bounds=(-0.7, 0.7, 0, 1, -0.7, 0.7)
+    )
+    assert list(found) == [(False, (2, 0, 0))]
+    assert "Left out 2 of the 3 walls" in caplog.text
+
+
+def test_a_body_behind_another_is_kept_and_one_inside_another_is_left_out(caplog):
+    hidden, inner = block([1, -0.1, -0.1], [1.2, 0.1, 0.1]), sphere(0.2, count=100)
+    ahead = ANYWHERE[(ANYWHERE[:, 0] < -1) & (abs(ANYWHERE[:, 1:]) < 0.7).all(1)]
+    domain = posed(ahead, np.vstack([sphere(0.8), hidden, inner])).domain
+    assert [wall.area for wall in domain.walls] == pytest.approx([8.04, 0.24], rel=0.01)
+    assert domain.contains(np.array([[1.1, 0, 0], [1.3, 0, 0]])).tolist() == [False, True]
+    assert "left out 1 of its separate surfaces" in caplog.text
+
+
+def test_half_a_body_is_a_body_and_a_floor_is_none_however_they_are_drawn():
+    whole, above = sphere(centre=(0, 0, -1.5)), ANYWHERE[ANYWHERE[:, 2] > -0.9][:200]
+    half = whole[whole.mean(1)[:, 2] > -1.5]
+    closed, open_ = (posed(above, own) for own in (whole, half))
+    assert closed.regime.free_stream and open_.regime.free_stream
+    assert open_.scales.length == pytest.approx(closed.scales.length, rel=0.02)
+    assert not posed(above, block([-2, -2, -3], [2, 2, -1])).domain.bodies
+    x, y = np.meshgrid(*[np.linspace(-2, 2, 21)] * 2)
+    points = np.c_[x.ravel(), y.ravel(), np.exp(-4 * (x**2 + y**2)).ravel() / 2 - 1.45]
+    quads = grid_cells((21, 21))[0].data
+    hill = points[np.vstack([quads[:, :3], quads[:, [0, 2, 3]]])]
+    assert not posed(above, hill).domain.bodies

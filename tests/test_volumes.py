@@ -100,6 +100,20 @@ def test_tiles_follow_the_size_of_the_eddies_and_the_number_of_probes():
     assert [tiles(3, 20_000), tiles(18, 20_000), tiles(18, 500)] == [1, 8, 1]
 
 
+def test_two_named_components_keep_their_directions():
+    points = scattered(100, **dict.fromkeys("xyz", (0, 4)))
+    u, w = (1 + points["x"], -points["z"])
+    options = {"viscosity": 0.1, "flip_y": True}
+    for places in (points, points | {"y": 0 * u}):
+        job = Job.of(places | {"U": u, "W": w}, velocity="U,W", **options)
+        probes = job.plane.restore(job.problem.probes)
+        assert "v" not in probes and probes["w"] == pytest.approx(-probes["z"])
+    with pytest.raises(flowmend.InputError, match="which two.*u=A,v=,w=B"):
+        Job.of(points | {"A": u, "B": w}, velocity="A,B", **options)
+    named = Job.of(points | {"A": u, "B": w}, columns="u=A,v=,w=B", **options)
+    assert named.problem.measured == ("u", "w")
+
+
 def test_a_lost_sign_is_named():
     points = scattered(200, **dict.fromkeys("xyz", (0, 4)))
     flow = only(beltrami(**points, t=0), *"uvw")

@@ -27,6 +27,12 @@ def within(bounds: Bounds, points: Points) -> Mask:
     return np.asarray(((places > bounds[:, 0] - slack) & (places < bounds[:, 1] + slack)).all(1))
 
 
+def meeting(bounds: Bounds, corners: np.ndarray) -> np.ndarray:
+    """Which triangles or segments, given by their corners, have a box that meets the bounds."""
+    low, high = bounds.T + TOLERANCE * size(bounds) * np.array([[-1], [1]])
+    return np.asarray(((corners.max(1) >= low) & (corners.min(1) <= high)).all(1))
+
+
 def even_sequence(count: int, dimensions: int, rng: np.random.Generator) -> Cloud:
     """Roberts's sequence in the unit cube: every run of consecutive points covers it evenly.
 

@@ -16,7 +16,7 @@ from flowmend.backend.geometry.motion import Motion
 from flowmend.backend.geometry.region import Region, WallPoints
 from flowmend.backend.geometry.wall import Wall
 from flowmend.backend.plan.posing import Corners
-from flowmend.backend.shapes import Bounds, Cloud, Mask, Point, Points, Values
+from flowmend.backend.shapes import Bounds, Cloud, Mask, Points, Values
 from flowmend.backend.tables import Table
 
 
@@ -94,14 +94,10 @@ class Polygons(Region):
             for own in sorted(found, key=lambda corner: -corner.turn)
         ]
 
-    def far_upstream(self, heading: Point, clearance: float) -> Point:
+    def inset(self, clearance: float) -> Cloud:
         inner = self.fluid.buffer(-clearance, join_style="mitre")
         outline = (self.fluid if inner.is_empty else inner).boundary
-        points = shapely.get_coordinates(outline.segmentize(clearance))
-        points = points[points @ heading <= (points @ heading).min() + clearance]
-        if self.walls:
-            return np.asarray(points[self.nearest_wall(points)[1].argmax()])
-        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+        return np.asarray(shapely.get_coordinates(outline.segmentize(clearance)))
 
     def hull(self, points: Cloud) -> Callable[[Any], Any]:
         hull = self._padded(shapely.linestrings(np.concatenate(self.images(points))).convex_hull)

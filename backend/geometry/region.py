@@ -67,6 +67,14 @@ class Region(ABC):
         low, high = self.span.T
         return np.asarray(low + (high - low) * unit)
 
+    def far_upstream(self, heading: Point, clearance: float) -> Point:
+        """A point near the inflow, as far from the walls as the inflow allows."""
+        points = self.inset(clearance)
+        points = points[points @ heading <= (points @ heading).min() + clearance]
+        if self.walls:
+            return np.asarray(points[self.nearest_wall(points)[1].argmax()])
+        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+
     @property
     @abstractmethod
     def bodies(self) -> list[Any]:
@@ -120,8 +128,8 @@ class Region(ABC):
         """That jut into the fluid, the sharpest first."""
 
     @abstractmethod
-    def far_upstream(self, heading: Point, clearance: float) -> Point:
-        """A point near the inflow, as far from the walls as the inflow allows."""
+    def inset(self, clearance: float) -> Cloud:
+        """Points in the fluid that reach to about this far from the bounds."""
 
     @abstractmethod
     def hull(self, points: Cloud) -> Callable[[Any], Any]:

@@ -1,5 +1,6 @@
 """A wall in a volume."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -80,8 +81,7 @@ class Shell:
 
     @property
     def rim(self) -> Cloud:
-        edges, opposite = self.edges
-        return np.asarray(self.points[np.unique(edges[np.bincount(opposite.ravel()) == 1])])
+        return np.asarray(self.points[np.unique(rim_of(self.faces)[0])])
 
 
 def area_vectors(corners: np.ndarray) -> Cloud:
@@ -98,3 +98,17 @@ def edges_of(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ends, count = np.sort(faces[:, [[1, 2], [2, 0], [0, 1]]]), faces.max() + 1
     keys, opposite = np.unique(ends @ [count, 1], return_inverse=True)
     return np.column_stack(np.divmod(keys, count)), opposite.reshape(-1, 3)
+
+
+def rim_of(faces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two ends of each edge that belongs to a single face, and that face."""
+    edges, opposite = edges_of(faces)
+    face, corner = np.nonzero(np.bincount(opposite.ravel())[opposite] == 1)
+    return edges[opposite[face, corner]], face
+
+
+def stacked(meshes: Sequence[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """The points and faces of several meshes, as those of one."""
+    starts = np.cumsum([0, *(len(points) for points, _ in meshes)])
+    faces = [own + start for (_, own), start in zip(meshes, starts, strict=False)]
+    return np.vstack([points for points, _ in meshes]), np.vstack(faces)

@@ -13,9 +13,9 @@ from flowmend.backend.geometry.boxes import TOLERANCE, even_sequence, size, with
 from flowmend.backend.geometry.corners import Corner
 from flowmend.backend.geometry.queries import Queries
 from flowmend.backend.geometry.region import Region, WallPoints
-from flowmend.backend.geometry.shell import Shell, unit
+from flowmend.backend.geometry.shell import Shell, stacked, unit
 from flowmend.backend.plan.posing import Corners
-from flowmend.backend.shapes import Bounds, Cloud, Mask, Point, Points, Values
+from flowmend.backend.shapes import Bounds, Cloud, Mask, Points, Values
 from flowmend.backend.tables import Table
 
 FIRST_CELLS, MOST_CELLS, MOST_HALVINGS = 4096, 8000, 4
@@ -150,15 +150,11 @@ class Triangles(Region):
                 found += [Corner(turn[i], p, 0.0, p) for p in np.linspace(*ends[i], count + 2)]
         return found
 
-    def far_upstream(self, heading: Point, clearance: float) -> Point:
+    def inset(self, clearance: float) -> Cloud:
         points = self.candidates(even_sequence(4096, 3, np.random.default_rng(0)))
         margin = np.minimum(clearance, np.ptp(self.bounds, axis=1) / 4)
         points = points.clip(self.bounds[:, 0] + margin, self.bounds[:, 1] - margin)
-        points = points[self.contains(points)]
-        points = points[points @ heading <= (points @ heading).min() + clearance]
-        if self.walls:
-            return np.asarray(points[self.nearest_wall(points)[1].argmax()])
-        return np.asarray(points[np.linalg.norm(points - points.mean(0), axis=1).argmin()])
+        return np.asarray(points[self.contains(points)])
 
     def hull(self, points: Cloud) -> Callable[[Any], Any]:
         centre, whole = self.bounds.mean(1), size(self.bounds)
@@ -202,9 +198,7 @@ class Triangles(Region):
 
     @cached_property
     def _queries(self) -> Queries:
-        starts = np.cumsum([0, *(len(wall.points) for wall in self.walls)])
-        faces = [wall.faces + start for wall, start in zip(self.walls, starts, strict=False)]
-        return Queries(np.vstack([wall.points for wall in self.walls]), np.vstack(faces))
+        return Queries(*stacked([(wall.points, wall.faces) for wall in self.walls]))
 
     @cached_property
     def _cells(self) -> Cells:

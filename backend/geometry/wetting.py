@@ -11,15 +11,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from flowmend.backend.geometry.boxes import TOLERANCE, describe, extent, size, within
+from flowmend.backend.geometry.boxes import TOLERANCE, describe, extent, meeting, size, within
 from flowmend.backend.geometry.cutting import Outline
 from flowmend.backend.geometry.queries import Queries
-from flowmend.backend.geometry.shell import Shell, area_vectors, edges_of, unit
+from flowmend.backend.geometry.shell import Shell, area_vectors, edges_of, rim_of, stacked, unit
 from flowmend.backend.plan.posing import Cutting
 from flowmend.backend.shapes import Bounds, Cloud, Points, Values
 from flowmend.errors import InputError
 
 RAYS, VIEWERS = 2000, 6  # faces that are aimed at, and the probes that aim at each
+MOST_PROBES = 200_000  # that are asked which side is fluid
 WILDEST = 30  # probes, which count for no more than the next
 MOST_ROUNDS, MOST_FACES = 40, 30_000  # beyond which no more edges are halved
 
@@ -39,18 +40,19 @@ def shells_of(
     if not reaching:
         return ()
     meshes = [_refined(*_joined(own.points), bounds, plan.longest_edge) for own in reaching]
-    starts = np.cumsum([0, *(len(points) for points, _ in meshes)])
-    points = np.vstack([own for own, _ in meshes])
-    faces = np.vstack([own + start for (_, own), start in zip(meshes, starts, strict=False)])
+    points, faces = stacked(meshes)
+    probes, speeds = _off_the_walls(Queries(points, faces), probes, speeds, bounds)
     # On a grid, rays would run exactly through edges.
     probes = probes + np.random.default_rng(0).normal(0, TOLERANCE * size(bounds), probes.shape)
     tame = np.minimum(speeds, np.sort(speeds)[-min(WILDEST, len(speeds) // 4 + 1)])
     faces, patch, sides = _oriented(points, faces, probes, tame**2)
-    owner = np.searchsorted(starts, faces[:, 0], "right") - 1
-    inside = within(bounds, points[faces].mean(1))
-    wet = inside & sides[patch].any(1)
+    owner = np.repeat(np.arange(len(meshes)), [len(own) for _, own in meshes])
+    inside, seen = within(bounds, points[faces].mean(1)), sides[patch].any(1)
+    if seen.any() and (inside & ~seen).any():
+        faces, seen = _with_hidden_bodies(points, faces, patch, seen, inside, probes, plan)
+    wet = inside & seen
     if patch.max() and wet.any():
-        wet[wet] = _unburied(points, faces[sides[patch].any(1)], faces[wet], probes)
+        wet[wet] = _unburied(points, faces[seen], faces[wet], probes)
     shells: list[Shell] = []
     for index, outline in enumerate(reaching):
         if not wet[owner == index].any():
@@ -62,10 +64,15 @@ def shells_of(
         for rows in _parts(points, faces, np.where(owner == index, patch, -1), plan):
             if wet[rows].any():
                 _require_one_side(outline, points, faces[rows], sides[patch[rows]], bounds, plan)
-                shell = _shell(points, faces[rows], wet[rows], bool(inside[rows].all()), plan)
+                shell = _shell(points, faces[rows[wet[rows]]], bool(inside[rows].all()), plan)
                 conditions = {"slip": outline.slip, "velocity": outline.sliding or shell.velocity}
                 shells.append(replace(shell, body=len(shells), **conditions))  # type: ignore[arg-type]
                 _require_sliding(outline, shells[-1])
+        if dry := np.setdiff1d(patch[owner == index], patch[wet]).size:
+            notice(
+                f"Wall {outline.body}: left out {dry} of its separate surfaces, which lie beyond "
+                "the bounds or in a solid, or are open and seen by no probe."
+            )
     return tuple(shells)
 
 
@@ -74,16 +81,11 @@ def _where(outline: Outline, bounds: Bounds) -> str:
     return f"Wall {outline.body} spans {describe(span)}, the domain {describe(bounds)}"
 
 
-def _meeting(corners: np.ndarray, bounds: Bounds) -> np.ndarray:
-    low, high = bounds.T + TOLERANCE * size(bounds) * np.array([[-1], [1]])
-    return np.asarray(((corners.max(1) >= low) & (corners.min(1) <= high)).all(1))
-
-
 def _reaches(outline: Outline, bounds: Bounds, cropped: bool, others: bool, plan: Cutting) -> bool:
     span, whole = extent(outline.points.reshape(-1, 3)), size(bounds)
     if size(span) < (plan.speck if others else plan.smallest_wall) * whole:
         cause, remedy = "is too small to resolve", "set the bounds closer to it"
-    elif _meeting(outline.points, bounds).any():
+    elif meeting(bounds, outline.points).any():
         return True
     elif others and cropped and size(extent(np.vstack([span.T, bounds.T]))) < plan.cropped * whole:
         notice(f"{_where(outline, bounds)}: it lies beyond the bounds, and is left out.")
@@ -116,7 +118,7 @@ def _refined(
         edges, opposite = edges_of(faces)
         lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
         halved = np.zeros(len(edges), bool)
-        near = opposite[_meeting(points[faces], bounds)]
+        near = opposite[meeting(bounds, points[faces])]
         halved[near[np.arange(len(near)), lengths[near].argmax(1)]] = True
         halved &= lengths > longest
         if not halved.any() or len(near) > MOST_FACES:
@@ -135,6 +137,16 @@ def _refined(
             middle = np.vstack([middle[~cut], np.c_[of_c, none, none], np.c_[of_b, none, none]])
             waiting = np.vstack([waiting[~cut], np.c_[at_c, none, none], np.c_[at_b, none, none]])
     return points, faces
+
+
+def _off_the_walls(
+    queries: Queries, probes: Cloud, speeds: np.ndarray, bounds: Bounds
+) -> tuple[np.ndarray, np.ndarray]:
+    """A mesh's own points on a wall that slides or slips are on neither side of it."""
+    rows = np.arange(0, len(probes), len(probes) // MOST_PROBES + 1)
+    gaps = np.linalg.norm(queries.nearest(probes[rows])[0] - probes[rows], axis=1)
+    rows = rows[off] if (off := gaps > 10 * TOLERANCE * size(bounds)).any() else rows
+    return probes[rows], speeds[rows]
 
 
 def _oriented(
@@ -173,10 +185,36 @@ def _unburied(points: Cloud, faces: np.ndarray, asked: np.ndarray, probes: Cloud
     return np.asarray(np.median([queries.depth(starts, some[own]) for own in anchors.T], 0) <= 0)
 
 
+def _with_hidden_bodies(
+    points: Cloud,
+    faces: np.ndarray,
+    patch: np.ndarray,
+    seen: np.ndarray,
+    inside: np.ndarray,
+    probes: Cloud,
+    plan: Cutting,
+) -> tuple[np.ndarray, np.ndarray]:
+    """`faces` and `seen`, with the closed patches that lie in the fluid but behind other walls."""
+    faces, hidden = faces.copy(), np.zeros_like(seen)
+    for rows in _patches(np.where(seen, -1, patch)):
+        hidden[rows] = _is_closed(points, faces[rows], plan)
+        if _volume(points[faces[rows]]) < 0:
+            faces[rows] = faces[rows, ::-1]
+    if not (asked := hidden & inside).any():
+        return faces, seen
+    clear = _unburied(points, faces[seen], faces[asked], probes)
+    return faces, seen | (np.bincount(patch[asked], clear - 0.5, patch.max() + 1) > 0)[patch]
+
+
+def _patches(patch: np.ndarray) -> list[np.ndarray]:
+    """The rows of each, without those that are numbered -1."""
+    order = np.argsort(patch, kind="stable")[np.count_nonzero(patch < 0) :]
+    return list(np.split(order, np.flatnonzero(np.diff(patch[order])) + 1))
+
+
 def _parts(points: Cloud, faces: np.ndarray, patch: np.ndarray, plan: Cutting) -> list[np.ndarray]:
     """The rows of each closed patch, and those of all the open ones together."""
-    order = np.argsort(patch, kind="stable")[np.count_nonzero(patch < 0) :]
-    each = np.split(order, np.flatnonzero(np.diff(patch[order])) + 1)
+    each = _patches(patch)
     closed = [_is_closed(points, faces[rows], plan) for rows in each]
     rest = [rows for rows, alone in zip(each, closed, strict=True) if not alone]
     alone = [rows for rows, alone in zip(each, closed, strict=True) if alone]
@@ -189,17 +227,32 @@ def _is_closed(points: Cloud, faces: np.ndarray, plan: Cutting) -> bool:
     return bool(np.linalg.norm(areas.sum(0)) < plan.holes * np.linalg.norm(areas, axis=1).sum())
 
 
-def _shell(points: Cloud, faces: np.ndarray, wet: np.ndarray, whole: bool, plan: Cutting) -> Shell:
-    corners, areas = points[faces], area_vectors(points[faces])
-    # Round a body the faces look outward, and so enclose a positive volume. Two plates enclose a
-    # negative one, and a floor's is lost in the rounding.
-    volume = (areas * (corners.mean(1) - corners.mean((0, 1)))).sum() / 3
-    area = np.linalg.norm(areas, axis=1).sum()
-    gap = np.linalg.norm(areas.sum(0))
-    of_body = bool(volume > 0 and gap < plan.open_body * area)
-    used, numbered = np.unique(faces[wet], return_inverse=True)
+def _volume(corners: np.ndarray) -> float:
+    """Positive round a body, whose faces look outward. Two plates enclose a negative one."""
+    return float((area_vectors(corners) * (corners.mean(1) - corners.mean((0, 1)))).sum() / 3)
+
+
+def _is_wrapped(points: Cloud, faces: np.ndarray, plan: Cutting) -> bool:
+    """Whether the fluid turns round it as round a body, or the half of one.
+
+    At its rim, half a body has turned away from the side that it faces. A floor has not.
+    """
+    areas = area_vectors(points[faces])
+    gap = areas.sum(0)
+    if np.linalg.norm(gap) < plan.open_body * np.linalg.norm(areas, axis=1).sum():
+        return True
+    ends, face = rim_of(faces)
+    lengths = np.linalg.norm(points[ends[:, 0]] - points[ends[:, 1]], axis=1)
+    facing = lengths @ unit(areas[face]) @ gap / np.linalg.norm(gap)
+    return bool(facing < np.cos(plan.least_wrap / 2) * lengths.sum())
+
+
+def _shell(points: Cloud, faces: np.ndarray, whole: bool, plan: Cutting) -> Shell:
+    """Of the wetted faces alone: a floor may be drawn as a closed slab."""
+    of_body = _volume(points[faces]) > 0 and _is_wrapped(points, faces, plan)
+    used, numbered = np.unique(faces, return_inverse=True)
     # Where a part is buried, the force depends on the pressure's level.
-    closed = whole and _is_closed(points, faces[wet], plan)
+    closed = whole and _is_closed(points, faces, plan)
     return Shell(points[used], numbered.reshape(-1, 3), 0, of_body=of_body, closed=closed)
 
 
@@ -211,8 +264,7 @@ def _require_one_side(
     bounds: Bounds,
     plan: Cutting,
 ) -> None:
-    edges, opposite = edges_of(faces)
-    rim = points[edges[np.bincount(opposite.ravel()) == 1]].mean(1)
+    rim = points[rim_of(faces)[0]].mean(1)
     margin = plan.near_wall * size(bounds) * np.array([1, -1])
     lesser, greater = votes.sum(0)
     thin = not _is_closed(points, faces, plan) and within(bounds + margin, rim).any()
