@@ -12,21 +12,24 @@ from flowmend.errors import InputError
 
 OPENPTV = re.compile(r"(?i)ptv_is\.(\d+)")
 MYPTV = re.compile(r"(?i).*trajector.*")
-PREVIOUS = 0  # a column of OpenPTV's: the particle's row in the frame before, or -1
+PREVIOUS, NEXT = 0, 1  # columns of OpenPTV's: the particle's row in those frames, or -1
 
 
 def read_openptv(files: Sequence[Path]) -> Labelled:
     """A file for each frame: a count, and then rows of previous row, next row, x, y and z."""
     frames = sorted((int(path.suffix[1:]), path) for path in files)
-    parts, tracks, count = [], np.zeros(0, int), 0
+    parts, tracks, heirs, count = [], np.zeros(0, int), np.zeros(0), 0
     for index, (number, path) in enumerate(frames):
         rows = _rows(path)
         follows = index and frames[index - 1][0] == number - 1
-        previous = rows[:, PREVIOUS].astype(int) if follows else np.full(len(rows), -1)
+        previous = rows[:, PREVIOUS].astype(int).clip(-1) if follows else np.full(len(rows), -1)
         if previous.max(initial=-1) >= len(tracks):
             raise InputError(f"{path.name} links to particles that the frame before it lacks.")
+        # Of several particles that claim one predecessor, that names its own.
+        rivals = np.bincount(previous + 1)[previous + 1] > 1
+        previous[rivals & (np.r_[heirs, -1][previous] != np.arange(len(rows)))] = -1
         tracks = np.where(previous < 0, count + np.arange(len(rows)), np.r_[tracks, -1][previous])
-        count += len(rows)
+        heirs, count = rows[:, NEXT], count + len(rows)
         parts.append(np.c_[tracks, rows[:, 2:], np.full(len(rows), number - frames[0][0])])
     return _labelled(np.vstack(parts), "openptv")
 

@@ -36,6 +36,8 @@ TAP = {"x": [0.0], "y": [0.0], "p": [1.0]}
         (PROBES, {"bounds": (1, 0, 0, 1)}, "must rise"),
         (PROBES, {"wall": circle(200)}, "same units"),
         (PROBES, {"model": "stresses"}, "needs measured uu"),
+        (PROBES, {"closure": "free"}, "closure is given.*Reynolds number.*forcing model"),
+        (PROBES | {"t": PROBES["x"]}, {"closure": "free"}, "closure is given.*unsteady model"),
         (PROBES, {"model": "unsteady"}, "stated times"),
         (PROBES, {"identify": "viscosity"}, "needs data with times"),
         (PROBES, {"pressure": TAP}, "on a wall"),

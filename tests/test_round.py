@@ -207,6 +207,25 @@ def test_a_round_flow_is_refused_as_a_plane_one_and_its_axis_is_named(degrees, l
     assert screen(posed(probes, axis=ends), refusing=True).leak < 0.05
 
 
+def narrowed(power, depth, low):
+    """Few probes in a duct whose flow rate goes with this power of its width."""
+    x, share = scattered(40, x=(0, 6), share=(low, 1)).values()
+    along = np.linspace(0, 6, 100)
+    width, wall = (1 - depth * np.exp(-2 * (own - 2) ** 2) for own in (x, along))
+    u = (1 - share**2) / width**power
+    probes = {"x": x, "y": share * width, "u": u, "v": u * share * 4 * (x - 2) * (1 - width)}
+    walls = [np.c_[along, side * wall] for side in (1, low) if side]
+    return posed(probes, walls, axis=None, bounds=(0, 6, 1.5 * low, 1.5))
+
+
+@pytest.mark.parametrize("low", [0, -1])
+def test_the_walls_tell_a_round_duct_from_a_plane_one_with_few_probes(low):
+    with pytest.raises(flowmend.InputError, match=r"axisymmetric.*--axis \S+ 0 \S+ 0\."):
+        screen(narrowed(2, 0.5, low), refusing=True)
+    for depth in (-0.5, 0, 0.3, 0.5):
+        screen(narrowed(1, depth, low), refusing=True)
+
+
 def test_a_symmetric_plane_flow_that_leaks_is_not_taken_for_a_round_one():
     x, y = scattered(80, x=(-1, 1), y=(-1, 1)).values()
     probes = {

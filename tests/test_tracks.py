@@ -130,3 +130,70 @@ def test_shake_the_box_keeps_its_tracks_and_units():
     probes = table_of(flowmend.read(TRACKS / "shake_the_box.dat"))
     assert (len(np.unique(probes["track"])), probes["t"].max()) == (12, 0.004)
     assert probes["u"] == pytest.approx(0.2) and probes["x"].max() < 0.021
+
+
+def with_velocities(tracks):
+    return tracks | only(beltrami(*only(tracks, *"xyzt").values()), *"uvw")
+
+
+@pytest.mark.parametrize("name", ["x", "t", "track"])
+def test_one_gap_costs_no_other_sample_its_track(name):
+    tracks = with_velocities(beltrami_tracks(60))
+    tracks[name][100] = np.nan
+    problem = posed(tracks)
+    assert np.isfinite(problem.probes["a_x"]).mean() > 0.99
+    assert problem.dropped["invalid"] == (name != "track")
+
+
+def test_numbers_that_do_not_move_with_the_flow_give_no_accelerations(caplog):
+    tracks = beltrami_tracks(60)
+    fixed = tracks | {axis: np.resize(tracks[axis][:60], len(tracks["t"])) for axis in "xyz"}
+    counted = tracks | {"track": (tracks["track"] + 740 * tracks["t"] ** 2).round() % 60}
+    for data in (fixed, counted):
+        assert posed(with_velocities(data)).measured == ("u", "v", "w")
+    assert caplog.text.count("do not move with their velocities") == 2
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_the_datas_own_accelerations_are_not_trained_on(numbered):
+    tracks = with_velocities(beltrami_tracks(60))
+    tracks = tracks if numbered else only(tracks, *"xyztuvw")
+    problem = posed(tracks | {"a_x": np.full(len(tracks["t"]), 9810.0)})
+    assert problem.unused == ("a_x",)
+    assert ("a_x" in problem.measured) == numbered
+    assert np.nanmax(problem.probes.get("a_x", 0)) < 5
+
+
+def test_a_track_is_cut_where_it_passes_to_a_particle_just_ahead():
+    tracks = beltrami_tracks(100)
+    turned = (tracks["track"] < 10) * np.maximum(tracks["t"] - 0.5, 0)
+    probes = posed(tracks | {"y": tracks["y"] + turned}).probes
+    assert np.nanmax(abs(probes["a_y"])) < 2
+
+
+def test_tracks_are_cut_though_a_sixth_of_their_links_are_wrong():
+    tracks = beltrami_tracks(100)
+    tracks["track"] = (tracks["track"] + (tracks["t"] / 0.05).round() // 6) % 100
+    assert error(posed(tracks).probes) < 1
+
+
+def test_a_number_that_is_given_anew_after_a_pause_is_a_new_track():
+    tracks = beltrami_tracks(100, noise=0.005)
+    seen = (tracks["track"] >= 10) | (abs(tracks["t"] - 0.5) > 0.22)
+    assert posed({name: own[seen] for name, own in tracks.items()}).particles.max() + 1 == 110
+
+
+def test_repeated_samples_keep_whole_tracks_and_whole_numbers():
+    tracks = beltrami_tracks(60)
+    twice = {name: np.r_[own, own[:300]] for name, own in tracks.items()}
+    assert posed(twice).probes["u"] == pytest.approx(posed(tracks).probes["u"])
+    copy = tracks["track"] == 0
+    copied = {name: np.r_[own, own[copy] + 60 * (name == "track")] for name, own in tracks.items()}
+    assert set(np.unique(posed(copied).probes["track"], return_counts=True)[1]) == {21}
+
+
+def test_of_two_particles_that_claim_one_predecessor_only_its_own_goes_on(here):
+    Path("ptv_is.1").write_text("1\n-1 1 0 0 0\n")
+    Path("ptv_is.2").write_text("2\n0 -2 5 5 5\n0 -2 1 1 1\n")
+    first, other, own = table_of(flowmend.read(here, **MILLIMETRES))["track"]
+    assert first == own != other

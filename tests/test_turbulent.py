@@ -131,6 +131,30 @@ def test_stresses_serve_however_incomplete_and_many_walls_are_left_to_the_eddy_m
         posed(tubes, model="turbulent")
 
 
+def mixing_layer(speed=30, **slips):
+    points = scattered(100, x=(0, 4), y=(-1, 1))
+    shear = 0.01 * speed**2 / np.cosh(3 * points["y"]) ** 2
+    flow = {"u": speed * (1 + np.tanh(3 * points["y"]) / 2), "v": 0 * shear}
+    flow |= {"uu": 3 * shear, "uv": -shear, "vv": 2 * shear}
+    return points | flow | {name: slip(flow[name]) for name, slip in slips.items()}
+
+
+def test_stresses_that_lost_their_square_or_their_sign_are_refused():
+    settings = Settings(viscosity=1e-5)
+    assert pose(mixing_layer(), [], None, settings).regime.stresses
+    with pytest.raises(flowmend.InputError, match="uv exceeds.*u_rms and v_rms"):
+        pose(mixing_layer(uu=np.sqrt, vv=np.sqrt), [], None, settings)
+    with pytest.raises(flowmend.InputError, match="sign seems lost"):
+        pose(mixing_layer(uv=np.negative), [], None, settings)
+    assert pose(mixing_layer(uv=np.negative), [], None, Settings(viscosity=0.1)).regime.stresses
+
+
+def test_a_closure_that_is_given_is_not_passed_over_for_a_steady_flow():
+    problem = pose(mixing_layer(), [], None, Settings(viscosity=0.007, closure="free"))
+    assert problem.reynolds < problem.plan.choice.laminar_reynolds
+    assert problem.settings.model == "turbulent" and not problem.tuning.transport
+
+
 def test_velocities_in_a_channel_give_its_friction_stress_and_pressure_on_the_command_line(here):
     probes, points = (scattered(300, seed, x=(0, 2), y=(0.03, 0.9)) for seed in (0, 1))
     write_csv("probes.csv", probes | {"u": cess(probes["y"])[0], "v": np.zeros(300)})

@@ -117,6 +117,9 @@ class Windows:
 class Tracks:
     reaches: tuple[int, ...] = (1, 2, 3, 4, 6, 8, 12, 18)  # samples either way, in a local fit
     jump: float = 6.0  # usual changes of the velocity in a step, beyond which a link is wrong
+    quartiles: float = 6.0  # the most that the upper quartile of those changes is of the lower
+    pause: float = 5.0  # times the neighbouring steps' time: the number was given anew
+    astray: float = 0.5  # of a stated velocity, by which most steps may not miss it
     wildest: float = 1.3  # the usual change from step to step, over the step: noise gives √3
     linked: float = 0.3  # of a step: how near a sample without a track's number must be foreseen
     telling_error: float = 0.05  # of a sample's velocity, below which it hardly counts for more
@@ -136,4 +139,11 @@ class Screening:
     most_suspects: float = 0.1  # of the probes
     decisive: float = 8.0  # a gain in the logarithm of the likelihood
     roundness: float = 3.0  # a gain from a leak that makes it worth looking for an axis
+    on_walls: int = 30  # points at which a duct's flow is known to rest
+    narrowing: float = 0.25  # of its radius, by which a duct must change to tell round from plane
+    throat: float = 0.1  # of that radius; a wall that comes nearer ends the duct
+    # Shares of the stresses that contradict each other, and of the production that is negative
+    unrealisable: float = 0.3
+    backward: float = 0.9
+    fewest_producing: int = 10  # probes
     least_leak: float = 0.05  # that a slip would explain

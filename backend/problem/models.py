@@ -72,7 +72,7 @@ def model_for(probes: Table, space: str, settings: Settings) -> Model:
 def for_turbulence(problem: Problem) -> Model:
     """The problem's model or, if none was named, the one that its Reynolds number calls for."""
     settings, model, plan = problem.settings, problem.model, problem.plan
-    free = settings.model == "auto" and problem.regime.turbulent and not model.unsteady
+    free = settings.model == "auto" and not model.unsteady and problem.regime.turbulent
     if not (free or model.layered):
         return model
     walls = 0 if problem.volume else len(wall_groups(problem))

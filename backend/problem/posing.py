@@ -37,11 +37,12 @@ from flowmend.backend.problem.probes import (
 )
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.scales import Scales, absurd, radii
+from flowmend.backend.problem.stresses import require_production, require_realisable
 from flowmend.backend.problem.survey import with_times
 from flowmend.backend.problem.symmetry import mirrored_into, swirl_converted, with_swirl_sense
 from flowmend.backend.problem.taps import usable_taps
 from flowmend.backend.problem.thinning import merged, thin
-from flowmend.backend.problem.tracks import from_tracks
+from flowmend.backend.problem.tracks import DERIVED, at_once, from_tracks, particles
 from flowmend.backend.problem.windows import windows_of
 from flowmend.backend.tables import COMPONENT, Table, columns, coordinates, take
 from flowmend.errors import InputError
@@ -65,6 +66,7 @@ def pose(
     corners of each triangle."""
     total, plan = len(probes["x"]), Plan()
     _require_space(settings, space)
+    stated = [name for name in DERIVED if np.nan_to_num(probes.get(name, 0)).any()]
     probes = valid_probes(from_tracks(probes, space, plan.tracks), space, plan)
     model = model_for(probes, space, settings)
     axes, spanned = space + "t" * model.unsteady, (*(COMPONENT[own] for own in space), "speed")
@@ -92,7 +94,7 @@ def pose(
     else:  # thin layers on walls need mass to be conserved exactly
         kinematics = PrimitiveVolume() if model.unsteady and not outlines else Potential()
     probes, unused = _wanted(take(probes, within), axes, model, kinematics)
-    probes = merged(probes, axes)
+    probes, unused = merged(probes, axes), (*unused, *stated)
     dropped["repeated"] = int(within.sum()) - len(probes["x"])
 
     names = tuple(COMPONENT[own] for own in kinematics.moving)
@@ -125,10 +127,25 @@ def pose(
     if isinstance(kinematics, Round):  # to a half, so that like flows share compiled code
         kinematics = replace(kinematics, middle=round(sum(radii(domain)) / scales.length) / 2)
     used = {name: c for name, c in probes.items() if name != "p" and np.isfinite(c).any()}
-    problem = Problem(settings, model, domain, scales, used, {}, bounds[None], dropped, unused)
-    at_once = problem.at_once / len(points) if kinematics.volume else 1.0
-    windows = windows_of(points, at_once, domain, scales, plan.windows)
-    problem = replace(problem, windows=windows, buried=buried, kinematics=kinematics, plan=plan)
+    share = 1.0
+    if kinematics.volume:
+        each = particles(used, space, plan.tracks) if model.unsteady else None
+        share = at_once(points[:, :3], used, each) / len(points)
+    windows = windows_of(points, share, domain, scales, plan.windows)
+    problem = Problem(
+        settings,
+        model,
+        domain,
+        scales,
+        used,
+        {},
+        windows,
+        dropped,
+        unused,
+        buried=buried,
+        kinematics=kinematics,
+        plan=plan,
+    )
     problem = _with_final_model(problem)
     taps = usable_taps(taps, probes, problem.model, domain, settings, plan)
     offset = float(taps["p"].mean()) if len(taps["p"]) else 0.0
@@ -146,6 +163,16 @@ def _require_space(settings: Settings, space: str) -> None:
 def _with_final_model(problem: Problem) -> Problem:
     """Only the scales tell whether the flow is turbulent, and so whether its stresses serve."""
     problem = replace(problem, model=for_turbulence(problem))
+    if problem.settings.closure != Settings().closure:
+        if not problem.model.layered:
+            raise InputError(
+                "A closure is given, but these data, with a Reynolds number of "
+                f"{problem.reynolds:.3g}, call for the {problem.model.name} model, which has none. "
+                "Leave it out or, for a turbulent mean flow, check the viscosity or give "
+                "--model turbulent."
+            )
+        # Or a steady flow would be tried first.
+        problem = replace(problem, settings=replace(problem.settings, model=problem.model.name))
     spare = [n for n in problem.probes if n in STRESSES and n not in problem.measured]
     return replace(
         problem,
@@ -223,6 +250,8 @@ def _wanted(
 
 def _checked(problem: Problem) -> Problem:
     settings, model = problem.settings, problem.model
+    require_realisable(problem)
+    require_production(problem)
     if origin := settings.pressure_origin:
         always = with_times(np.tile(origin, (200, 1)), np.linspace(0, 1, 200), problem.whole_window)
         if not problem.domain.contains(always).all():

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import maximum, minimum
 from scipy.spatial import KDTree
 
 from flowmend.backend.calculus.kinematics import Kinematics, Plane
@@ -21,7 +20,7 @@ from flowmend.backend.physics.regime import Regime
 from flowmend.backend.plan import Plan
 from flowmend.backend.plan.tunings import Tuning
 from flowmend.backend.problem.scales import Scales, absurd
-from flowmend.backend.problem.tracks import particles
+from flowmend.backend.problem.tracks import at_once, particles
 from flowmend.backend.shapes import Cloud, Mask, Points, Values
 from flowmend.backend.tables import Table, columns, coordinates, lengths, stress_names
 from flowmend.settings import Settings
@@ -111,11 +110,7 @@ class Problem:
     @cached_property
     def at_once(self) -> float:
         """How many places tell of the flow at one time."""
-        if self.particles is None:
-            return float(1 + np.count_nonzero(np.diff(self.places.data, axis=0).any(1)))
-        times, each = self.probes["t"], np.arange(self.particles.max() + 1)
-        lives = maximum(times, self.particles, each) - minimum(times, self.particles, each)
-        return max(float(lives.sum() / np.ptp(times)), 1.0)
+        return at_once(self.places.data, self.probes, self.particles)
 
     @cached_property
     def absurd(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from flowmend.backend.plan import posing
 from flowmend.backend.problem import kriging
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.roundness import about, refuse_round_flow, turned
+from flowmend.backend.problem.roundness import about, refuse_round_duct, refuse_round_flow, turned
 from flowmend.backend.shapes import Points
 from flowmend.backend.tables import rms, velocities
 
@@ -70,6 +70,8 @@ def screen(problem: Problem, refusing: bool = False) -> Screening:
     plane = not (axis or problem.volume)
     if refusing and plane and best.evidence > given[0].evidence + plan.roundness:
         refuse_round_flow(problem, points[rows], velocity[rows], best)
+    if refusing and plane:
+        refuse_round_duct(problem, points[rows], velocity[rows])
     if best.evidence < given[0].evidence + plan.decisive:
         best = given[0]
     divergence, vorticity = map(rms, best.slopes(points[rows], velocity[rows]))

@@ -19,7 +19,10 @@ def merged(probes: Table, axes: str) -> Table:
         total = np.add.reduceat(np.nan_to_num(column), starts)
         return np.where(low < high, total / np.maximum(count, 1), low)  # copies stay exact
 
-    return {name: mean(column) for name, column in probes.items()}
+    found = {name: mean(column) for name, column in probes.items()}
+    if "track" in probes:  # the mean of two numbers would be a third particle's
+        found["track"] = np.minimum.reduceat(probes["track"], starts)
+    return found
 
 
 def thin(probes: Table, space: str, settings: Settings) -> Table:

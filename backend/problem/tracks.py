@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import maximum, minimum
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from flowmend.backend.plan.posing import Tracks
 from flowmend.backend.shapes import Cloud, Points, Values
-from flowmend.backend.tables import COMPONENT, Table, coordinates, take, velocities
+from flowmend.backend.tables import COMPONENT, Table, columns, coordinates, take, velocities
 from flowmend.errors import InputError
 
 TRIED, CHUNK = 4000, 50_000  # samples
 FEWEST = 2, 3, 9  # for a line, a parabola and a cubic
+DERIVED = "a_x", "a_y", "a_z", "a_err"
 REMEDY = "Check which columns hold the track's number and the time (--columns track=NAME,t=NAME)."
 
 notice = logging.getLogger("flowmend").warning
@@ -29,30 +31,38 @@ class Fit(NamedTuple):
 
 
 def from_tracks(table: Table, space: str, plan: Tracks) -> Table:
-    """With the velocities, if the tracks are positions alone, and with the accelerations."""
+    """With the velocities, if the tracks are positions alone, and with the accelerations.
+
+    The data's own accelerations go: nothing has converted their units, or knows their errors.
+    """
+    table = {name: column for name, column in table.items() if name not in DERIVED}
     if "track" not in table:
         return table
-    moving = np.isfinite(velocities(table, space)).any()
-    known = np.isfinite(coordinates(table, space)).all(1) & np.isfinite(table["track"])
-    known &= np.isfinite(table.get("t", np.nan))
-    if moving and not (known.all() and np.ptp(table["t"])):  # the numbers are then mere labels
-        return {name: column for name, column in table.items() if name != "track"}
+    moving = bool(np.isfinite(velocities(table, space)).any())
+    unnumbered = {name: column for name, column in table.items() if name != "track"}
+    if moving and len(np.unique(table.get("t", 0))) < 2:
+        return unnumbered
     if "t" not in table:
         raise InputError(
             "The tracks have no times. Add a column t or, for numbered frames, give the time "
             "between them (--frame-interval)."
         )
-    table = take(table, known & (table.get("valid", 1) > 0))
+    known = np.isfinite(coordinates(table, space + "t")).all(1) & (table.get("valid", 1) > 0)
+    table = take(table, known)
     table = take(table, np.lexsort([table["t"], table["track"]]))
+    samples = columns(table, ("track", *space, "t"))
+    table = take(table, np.diff(samples, axis=0, prepend=np.nan).any(1))  # without repeats
     times, places = table["t"], coordinates(table, space)
-    linked = np.diff(table["track"]) == 0
-    if not linked.any() or (twice := linked & (np.diff(times) == 0)).mean() > 0.01:
-        if moving:
-            return {name: column for name, column in table.items() if name != "track"}
-        fault = "are in several places at one time" if linked.any() else "each have one sample"
-        raise InputError(f"These are not tracks: the numbered particles {fault}. {REMEDY}")
+    linked = np.diff(table["track"]) == 0  # so a sample without a number stands alone
+    lags = np.where(linked & (np.diff(times) > 0), np.diff(times), np.nan)
+    steps = np.diff(places, axis=0) / lags[:, None]
     values = velocities(table, space) if moving else places
-    linked = _mended(places, times, linked & ~twice, plan, strict=not moving)
+    if fault := _fault(linked, steps, values if moving else None, plan):
+        if not moving:
+            raise InputError(f"These are not tracks: the numbered particles {fault}. {REMEDY}")
+        notice(f"The numbered particles {fault}, so they are not taken for tracks. {REMEDY}")
+        return unnumbered
+    linked = _mended(steps, lags, plan)
     track = np.r_[0, np.cumsum(~linked)]
     fit, noise = _smoothed(np.nan_to_num(values), times, track, plan)
     counts, order = np.bincount(track)[track], 2 - moving
@@ -74,24 +84,43 @@ def from_tracks(table: Table, space: str, plan: Tracks) -> Table:
     return table | found
 
 
-def _mended(
-    places: Points, times: Values, linked: np.ndarray, plan: Tracks, strict: bool
-) -> np.ndarray:
-    """Without the links whose step goes with neither the one before nor the one after."""
-    steps = np.diff(places, axis=0) / np.where(linked, np.diff(times), np.nan)[:, None]
-    changes = np.linalg.norm(np.diff(steps, axis=0), axis=1)
-    pairs = np.isfinite(changes)
-    if not pairs.any():
+def _fault(linked: np.ndarray, steps: Cloud, velocity: np.ndarray | None, plan: Tracks) -> str:
+    """Why the numbers are not those of particles, if they are not. `steps` are over their time."""
+    sound = np.isfinite(steps[:, 0])
+    if (linked & ~sound).sum() > 0.01 * len(linked):
+        return "are in several places at one time"
+    if not sound.any():
+        return "each have one sample"
+    if velocity is None:
+        changes, speed = _changes(steps), np.median(np.linalg.norm(steps[sound], axis=1))
+        wild = np.isfinite(changes).any() and np.nanmedian(changes) > plan.wildest * speed
+        return "jump to and fro, or their noise exceeds their steps" if wild else ""
+    stated = ((velocity[1:] + velocity[:-1]) / 2)[sound]
+    misses, sizes = (np.nansum(own**2, axis=1) ** 0.5 for own in (steps[sound] - stated, stated))
+    return "do not move with their velocities" * bool((misses > plan.astray * sizes).mean() > 0.5)
+
+
+def _changes(steps: Cloud) -> np.ndarray:
+    return np.asarray(np.linalg.norm(np.diff(steps, axis=0), axis=1))
+
+
+def _mended(steps: Cloud, lags: np.ndarray, plan: Tracks) -> np.ndarray:
+    """Which links stand: none across a jump, a kink or a pause."""
+
+    def beside(values: np.ndarray) -> np.ndarray:
+        return np.asarray(np.fmax(np.r_[np.nan, values[:-1]], np.r_[values[1:], np.nan]))
+
+    linked, changes = np.isfinite(lags), _changes(steps)
+    if not np.isfinite(changes).any():
         return linked
-    speeds = np.linalg.norm(steps, axis=1)
-    if strict and np.median(changes[pairs]) > plan.wildest * np.median(speeds[linked]):
-        raise InputError(
-            "These are not tracks, or their noise exceeds their steps: the numbered particles "
-            f"jump to and fro. {REMEDY}"
-        )
-    usual = np.quantile(changes[pairs], 0.75) + 0.01 * np.median(speeds[linked])
-    before, after = np.r_[np.nan, changes], np.r_[changes, np.nan]
-    wrong = np.fmin(before, after) > plan.jump * usual
+    speed = np.median(np.linalg.norm(steps[linked], axis=1))
+    # Each wrong link spoils two changes, so many of them would raise the upper quartile.
+    lower, upper = np.nanquantile(changes, [0.25, 0.75])
+    most = plan.jump * (min(upper, plan.quartiles * lower) + 0.01 * speed)
+    wrong = np.fmin(np.r_[np.nan, changes], np.r_[changes, np.nan]) > most
+    # A tracker mistakes a particle that lies just ahead. An eddy would bend several steps.
+    kinks = (changes > most) & (changes > plan.jump * beside(changes))
+    wrong |= np.r_[False, kinks] | np.r_[kinks, False] | (lags > plan.pause * beside(lags))
     if wrong.any():
         notice(f"Cut the tracks at {wrong.sum()} of {linked.sum()} links, where they jump.")
     return np.asarray(linked & ~wrong)
@@ -159,3 +188,12 @@ def particles(probes: Table, space: str, plan: Tracks) -> np.ndarray | None:
         return None
     links = sparse.coo_array((found[found], (rows[found], following[found])), (len(places),) * 2)
     return np.asarray(connected_components(links, directed=False)[1])
+
+
+def at_once(places: Cloud, probes: Table, particles: np.ndarray | None) -> float:
+    """How many places tell of the flow at one time."""
+    if particles is None:
+        return float(1 + np.count_nonzero(np.diff(places, axis=0).any(1)))
+    times, each = probes["t"], np.arange(particles.max() + 1)
+    lives = maximum(times, particles, each) - minimum(times, particles, each)
+    return max(float(lives.sum() / np.ptp(times)), 1.0)
