@@ -3,7 +3,7 @@
 python benchmarks/ellipse.py FOLDER [NAME...]
 
 Each takes about ten minutes on one core, and leaves mean.npz, unsteady.npz and wall.csv in
-FOLDER/NAME, laid out like the shared cases, for first_contact.py.
+FOLDER/NAME, laid out like cases/cylinder, for first_contact.py.
 """
 
 import sys

@@ -9,9 +9,9 @@ spline's error through the same probes.
 import sys
 from pathlib import Path
 
-import numpy as np
-from own_flows import STRESSES, load, percent
-from scipy.interpolate import RBFInterpolator
+from flows import STRESSES
+from own_flows import load
+from scoring import figure, spline
 
 IDENTIFY = {"viscosity": None, "identify": "viscosity"}
 # The flow, then the probes' count, further columns and noise, and options
@@ -47,9 +47,8 @@ def trial(root, name, sampling, options):
         for key, error in flow.errors(run).items()
     ]
     if len(probes["x"]) < 1000:
-        spline = RBFInterpolator(np.c_[probes["x"], probes["y"]], np.c_[probes["u"], probes["v"]])
-        found = spline(np.c_[flow.truth["x"], flow.truth["y"]]).T
-        figures.append(f"spline {percent(found, [flow.truth['u'], flow.truth['v']]):.2g}")
+        splined = figure("velocity", flow, spline(probes, flow.truth), {}, {})
+        figures.append(f"spline {splined:.2g}")
     return " ".join([", ".join([run.summary["verdict"], *figures]), *run.summary["reasons"]])
 
 

@@ -1,13 +1,14 @@
 """Probes from the flows of simulations.py and ellipse.py, and a run's true errors on them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import ellipse
 import numpy as np
+from flows import take
+from scoring import figure, relative
 from simulations import CASES
 from tasks import however_sound
 
-STRESSES = ("uu", "uv", "vv")
 WALLS = {
     "cavity": [[(0, 1), (0, 0), (1, 0), (1, 1)], [(0, 1), (1, 1)]],
     "rib": [
@@ -29,7 +30,7 @@ class Flow:
     truth: dict
     options: dict
     scalars: dict = field(default_factory=dict)
-    wall: dict = field(default_factory=dict)
+    surface: dict = field(default_factory=dict)
 
     def probes(self, count, columns=(), noise=0.0, seed=0):
         rng, names = np.random.default_rng(seed), ("x", "y", "t", "u", "v", *columns)
@@ -42,35 +43,18 @@ class Flow:
 
     def errors(self, run):
         """Relative L2 errors in percent, of what both the run and the truth have."""
-        truth = self.truth
-        found = run.evaluate({axis: truth[axis] for axis in "xyt" if axis in truth})
-        errors = {"velocity": percent([found["u"], found["v"]], [truth["u"], truth["v"]])}
-        if "p" in found:
-            instant = np.unique(truth.get("t", 0 * truth["x"]), return_inverse=True)[1]
-            errors["p"] = percent(*(centred(own["p"], instant) for own in (found, truth)))
-        if "curl_f" in truth and len(run.probes["x"]) > 10_000:
-            errors["curl_f"] = percent(found["curl_f"], truth["curl_f"])
-        if self.wall and "friction" in run.summary["expected_error"]:
-            vorticity = run.evaluate({axis: self.wall[axis] for axis in "xy"})["vorticity"]
-            errors["friction"] = percent(
-                -run.summary["viscosity"] * vorticity, self.wall["friction"]
-            )
-        given = (name for name in self.scalars if name in run.summary["expected_error"])
-        return errors | {name: percent(run.summary[name], self.scalars[name]) for name in given}
-
-
-def percent(found, true):
-    known = np.isfinite(found)
-    error, size = (
-        np.linalg.norm(np.where(known, own, 0)) for own in (np.subtract(found, true), true)
-    )
-    return 100 * error / size
-
-
-def centred(values, groups):
-    known = np.isfinite(values)
-    sums = np.bincount(groups, np.where(known, values, 0))
-    return values - (sums / np.bincount(groups, known))[groups]
+        expected = run.summary["expected_error"]
+        found = run.evaluate({axis: self.truth[axis] for axis in "xyt" if axis in self.truth})
+        known = np.isfinite(found["u"])
+        flow, found = replace(self, truth=take(self.truth, known)), take(found, known)
+        names = ["velocity", "p", *["curl_f"] * (len(run.probes["x"]) > 10_000)]
+        names += [name for name in self.scalars if name in expected]
+        errors = {name: figure(name, flow, found, {}, run.summary) for name in names}
+        if self.surface and "friction" in expected:
+            vorticity = run.evaluate({axis: self.surface[axis] for axis in "xy"})["vorticity"]
+            friction, known = -run.summary["viscosity"] * vorticity, np.isfinite(vorticity)
+            errors["friction"] = relative(friction[known], self.surface["friction"][known])
+        return {name: error for name, error in errors.items() if np.isfinite(error)}
 
 
 def load(root, name):

@@ -1,19 +1,20 @@
 """A harmonic run of the cylinder against the DNS's snapshots, and the README's animation.
 
-python benchmarks/shedding.py RUN CASES/cylinder/unsteady.npz [docs/images/shedding.gif]
+python benchmarks/shedding.py [harmonic | harmonic-stresses] [--output docs/images/shedding.gif]
 
 Each flow is taken at the same fractions of its own period, after the best shift of phase. Errors are
 relative L2 in percent, of the whole field and of its fluctuation.
 """
 
-import sys
+from pathlib import Path
 
 import numpy as np
 from matplotlib.animation import PillowWriter
 from matplotlib.figure import Figure
 from scipy.optimize import minimize_scalar
+from scoring import relative
+from tasks import Task, parser_for
 
-import flowmend
 from flowmend.converters.meshes import table_of
 from flowmend.picture import draw_field
 
@@ -42,11 +43,8 @@ def errors(run, dns):
         ours, theirs = found[name][:, known], true[name][:, known]
         if name == "p":
             ours, theirs = (own - own.mean(1, keepdims=True) for own in (ours, theirs))
-        error = ours - theirs
-        whole, moving = (
-            100 * np.linalg.norm(a) / np.linalg.norm(b)
-            for a, b in ((error, theirs), (error - error.mean(0), theirs - theirs.mean(0)))
-        )
+        whole = relative(ours, theirs)
+        moving = relative(ours - ours.mean(0), theirs - theirs.mean(0))
         print(f"{name}: {whole:.1f}, its fluctuation {moving:.1f}")
     print(f"period {run.period:.4f} (DNS {PERIOD})")
     print(
@@ -87,7 +85,14 @@ def animate(run, path):
 
 
 if __name__ == "__main__":
-    run = flowmend.load(sys.argv[1])
-    errors(run, dict(np.load(sys.argv[2])))
-    for path in sys.argv[3:]:
-        animate(run, path)
+    parser = parser_for(__doc__)
+    parser.add_argument(
+        "task", nargs="?", choices=("harmonic", "harmonic-stresses"), default="harmonic"
+    )
+    parser.add_argument("--output", type=Path, help="an animation")
+    given = parser.parse_args()
+    task = Task(given.cases, given.task)
+    run = task.reconstruct()
+    errors(run, dict(np.load(task.folder / "unsteady.npz")))
+    if given.output:
+        animate(run, given.output)

@@ -8,7 +8,8 @@ A run that is called sound has its true errors printed, with the expected ones i
 import sys
 from pathlib import Path
 
-from own_flows import STRESSES, load
+from flows import STRESSES
+from own_flows import load
 
 
 def probes(change):

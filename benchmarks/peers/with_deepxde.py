@@ -1,6 +1,7 @@
-"""DeepXDE on its JAX backend, with small fresh batches. See race.py."""
+"""DeepXDE on its JAX backend, with small fresh batches. See race.py and race_volumes.py."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 from runpy import run_path
 
@@ -15,6 +16,8 @@ os.environ["DDE_BACKEND"] = "jax"
 
 import deepxde as dde
 
+equations = import_module("volume" if given.SPACE == 3 else "plane")
+
 
 class Net:
     """DeepXDE asks a net for its outputs at the batch. Here the loss does that itself."""
@@ -22,7 +25,7 @@ class Net:
     regularizer = auxiliary_vars = None
 
     def init(self, *_):
-        return {"layers": given.initial_layers(), "trained": jnp.zeros((1, 2))}
+        return {"layers": given.initial_layers(equations.OUTPUTS), "trained": jnp.zeros((1, 2))}
 
     def apply(self, parameters, inputs, training):
         return parameters
@@ -32,11 +35,12 @@ class Batches(dde.data.Data):
     rng = np.random.default_rng(0)
 
     pools = (TASK["interior"], TASK["wall"], np.c_[TASK["probes"], TASK["values"]])
+    sizes = (OPTIONS["batch"], 64, OPTIONS.get("probes", 256))
 
     def train_next_batch(self, batch_size=None):
         return [
             pool[self.rng.integers(0, len(pool), size)] if len(pool) > size else pool
-            for pool, size in zip(self.pools, (OPTIONS["batch"], 64, 256), strict=True)
+            for pool, size in zip(self.pools, self.sizes, strict=True)
         ], None
 
     test = train_next_batch
@@ -44,27 +48,28 @@ class Batches(dde.data.Data):
     def losses(self, targets, outputs, loss_fn, inputs, model, aux=None):
         layers, (interior, wall, probes) = outputs["layers"], inputs
         parts = [
-            jax.vmap(lambda x: given.residuals(layers, outputs["trained"], x))(interior),
-            jax.vmap(lambda x: given.measured(layers, x))(probes[:, : given.AXES])
-            - given.SCALE * probes[:, given.AXES :],
+            jax.vmap(lambda x: equations.residuals(layers, outputs["trained"], x))(interior),
+            jax.vmap(lambda x: equations.measured(layers, x))(probes[:, : given.AXES])
+            - equations.SCALE * probes[:, given.AXES :],
         ]
-        if len(wall):
-            parts.append(jax.vmap(lambda x: given.on_wall(layers, x))(wall))
+        if len(wall) and given.SPACE == 2:  # in a volume, no slip is built into the network
+            parts.append(jax.vmap(lambda x: equations.on_wall(layers, x))(wall))
         return [(part**2).sum(1).mean() for part in parts]
 
 
 class Clock(dde.callbacks.Callback):
-    """The rate falls to zero as the time runs out."""
+    """The rate falls to zero as the steps or the seconds run out."""
 
     def on_epoch_end(self):
-        model = self.model
-        if model.train_state.step % 50 == 0:
-            left = 1 - record.seconds / OPTIONS["seconds"]
+        model, step = self.model, self.model.train_state.step
+        if step % 50 == 0:
+            counted = "steps" in OPTIONS
+            left = 1 - (step / OPTIONS["steps"] if counted else record.seconds / OPTIONS["seconds"])
             rate = OPTIONS["rate"] * np.clip(left / 0.7, 0, 1)
             model.opt_state.hyperparams["learning_rate"] = jnp.asarray(rate, jnp.float32)
-            if record.due:
+            model.stop_training = left <= 0
+            if left <= 0 or (not counted and record.due):
                 record.keep(model.params[0]["layers"], model.params[0]["trained"])
-                model.stop_training = left <= 0
 
 
 def soap(learning_rate):
@@ -86,4 +91,4 @@ model = dde.Model(Batches(), Net())
 model._test = lambda **_: None  # its own reports would only cost it time
 model.compile(optax.inject_hyperparams(optimiser)(OPTIONS["rate"] / 10), verbose=0)
 model.train(iterations=10**9, callbacks=[Clock()], verbose=0)
-record.save()
+record.save(equations.results)

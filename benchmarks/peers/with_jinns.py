@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import jinns
 import numpy as np
 import optax
+import plane
 from given import AXES, OPTIONS, TASK
 from jinns.solver._utils import GetJinnsVariableName as Variable
 
@@ -20,12 +21,12 @@ class Net(eqx.Module):
     trained: jax.Array
 
     def __call__(self, x):
-        return given.measured(self.layers, x) if len(x) == AXES else given.on_wall(self.layers, x)
+        return plane.measured(self.layers, x) if len(x) == AXES else plane.on_wall(self.layers, x)
 
 
 class Equations(jinns.loss.PDEStatio):
     def equation(self, x, u, params):
-        return given.residuals(params.nn_params.layers, params.nn_params.trained, x)
+        return plane.residuals(params.nn_params.layers, params.nn_params.trained, x)
 
 
 def callback_value(params, batch, loss):
@@ -63,7 +64,7 @@ def watched(optimiser):
 record, key, finished = given.Record(), jax.random.key(0), threading.Event()
 u = jinns.nn.PINN(
     eq_type="PDEStatio",
-    eqx_network=Net(given.initial_layers(), jnp.zeros((1, 2))),
+    eqx_network=Net(given.initial_layers(plane.OUTPUTS), jnp.zeros((1, 2))),
     slice_solution=slice(None),
 )
 params = jinns.parameters.Params(nn_params=u.init_params, eq_params={})
@@ -72,10 +73,13 @@ data = jinns.data.CubicMeshPDEStatio(
     key=key, n=count, dim=AXES, min_pts=(0,) * AXES, max_pts=(1,) * AXES
 )
 data = eqx.tree_at(lambda own: own.omega, data, jnp.asarray(TASK["interior"][:count], float))
-observed = [(TASK["probes"][probes], given.SCALE * TASK["values"][probes])]
+observed = [(TASK["probes"][probes], plane.SCALE * TASK["values"][probes])]
 if len(wall := TASK["wall"][:200]):
     observed.append(
-        (wall, np.zeros((len(wall), len(given.on_wall(given.initial_layers(), wall[0])))))
+        (
+            wall,
+            np.zeros((len(wall), len(plane.on_wall(given.initial_layers(plane.OUTPUTS), wall[0])))),
+        )
     )
 inputs, values = (
     tuple(jnp.asarray(own, float) for own in part) for part in zip(*observed, strict=True)
@@ -114,4 +118,4 @@ jinns.solve(
     extra_optax_args_and_kwargs=extras,
     verbose=False,
 )
-record.save()
+record.save(plane.results)
