@@ -8,6 +8,7 @@ import pytest
 
 from flowmend.backend.calculus.jets import closure
 from flowmend.backend.calculus.network import Network
+from flowmend.backend.plan.training import Soap
 from flowmend.backend.training.soap import rebased, scale_by_soap
 
 
@@ -122,4 +123,4 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
         start = jnp.zeros(target.shape)
         return loss(jax.lax.scan(step, (start, optimiser.init(start)), np.arange(1, 2001))[0][0])
 
-    assert final_loss(scale_by_soap(0.98, 0.99), rebased) < 0.01 * final_loss(optax.scale_by_adam())
+    assert final_loss(scale_by_soap(Soap()), rebased) < 0.01 * final_loss(optax.scale_by_adam())

@@ -25,6 +25,7 @@ from flowmend.backend.plan.training import (
     Sampling,
     Schedule,
     Shedding,
+    Soap,
 )
 from flowmend.backend.plan.tunings import Tunings
 
@@ -43,6 +44,7 @@ class Plan:
     networks: Networks = Networks()
     sampling: Sampling = Sampling()
     schedule: Schedule = Schedule()
+    soap: Soap = Soap()
     noise: Noise = Noise()
     costs: Costs = Costs()
     closure: Closure = Closure()

@@ -17,7 +17,7 @@ class Choice:
     steady_misfit: float = 0.02  # beyond noise, of the velocity's variation
     no_worse: float = 1.1  # a doubtful steady flow's held-out error, over a free closure's
     default_starts: int = 2  # of the harmonic model, if it was not asked for
-    fewest_steps: int = 4000  # with which it is then tried
+    fewest_steps: int = 2500  # with which it is then tried
     surely_steady: float = 0.02
     steady: float = 0.05
     noisy_steady: float = 0.15

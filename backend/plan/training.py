@@ -33,22 +33,34 @@ class Sampling:
 class Schedule:
     """Shares are of the steps."""
 
-    quick: float = 0.25  # of the standard's work
+    quick: float = 0.4  # of the standard's work
     best: float = 4.0
-    fewest_steps: int = 1000  # rather than train for less, do without further replicas
+    fewest_steps: int = 700  # rather than train for less, do without further replicas
     most_replicas: int = 8
     gpu_steps: float = 0.5  # over those of a CPU
     warm_up: int = 100  # steps
-    decay: float = 0.7
+    decay: float = 0.85
+    decay_power: float = 1.5
     rate_range: float = 2.0  # the most that the number of steps changes the peak rate by
     held: float = 0.25  # before coefficients move: a shapeless flow drives the viscosity to zero
     checked: float = 0.5  # after which scarce probes are checked, and then all trained on
     converged_misfit: float = 5e-4
     converged_residual: float = 1.5e-3
     hurry: int = 4  # how much faster the schedule then runs
-    soap_momentum: float = 0.98
-    soap_memory: float = 0.99
-    soap_period: int = 20  # steps between new bases
+    coefficient_rate: float = 0.05  # over that of the weights
+
+
+@dataclass(frozen=True)
+class Soap:
+    momentum: float = 0.7  # per step, as are the memories
+    memory: float = 0.965  # of the gradient's square
+    factor_memory: float = 0.98
+    period: int = 10  # steps between new bases
+    clip: float = 3.0  # times the gradient's usual size,
+    clipped_from: int = 100  # once that is known
+    drift_steps: int = 140  # over which the drift is averaged
+    drift_gain: float = 12.0  # over the step itself,
+    drift_onset: int = 1000  # which it reaches after so many steps
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ class Tuning:
     wavenumber: float
     momentum_weight: float
     heaviest_data_weight: float
-    rate: float = 6e-3  # at its peak, for that many steps
+    rate: float = 5.5e-3  # at its peak, for that many steps
     first_data_weight: float = 100.0
     leak_gain: float = 0.0  # on the velocity's potential part; with 0, the flow has none at all
     leak_weight: float = 30.0  # on the squared divergence
@@ -67,11 +67,11 @@ class Tuning:
         return replace(self, **blend)  # type: ignore[arg-type]
 
 
-_FORCING = Tuning(6_000, 1.0, 3.0, 300.0, calm_upstream=3.0, sparse_vorticity=0.01)
+_FORCING = Tuning(2_000, 1.0, 3.0, 300.0, calm_upstream=3.0, sparse_vorticity=0.01)
 _DENSE = {"wavenumber": 2.0, "oncoming": 0.0}
 _RIPPLES = {"ripples": 0.1, "sparse_curl": 0.03, "sparse_vorticity": 0.0, **_DENSE}
 _EDDY = Tuning(
-    1_800,  # trained for longer, they force the plane equations on real, leaking flows
+    900,  # trained for longer, they force the plane equations on real, leaking flows
     1.0,
     3.0,
     100.0,
@@ -86,7 +86,7 @@ _EDDY = Tuning(
 # At the onset of turbulence, walls and continuity hold as firmly as in a laminar flow.
 _ONSET_EDDY = replace(
     _EDDY,
-    steps=6_000,
+    steps=2_400,
     replicas=2,
     heaviest_data_weight=300.0,
     leak_gain=0.0,
@@ -94,7 +94,7 @@ _ONSET_EDDY = replace(
     through_wall=1.0,
 )
 _STRESSES = Tuning(
-    5_000,
+    1_800,
     1.0,
     3.0,
     100.0,
@@ -107,7 +107,7 @@ _STRESSES = Tuning(
     positive_root=10.0,
 )
 _TURBULENT_STRESSES = Tuning(
-    6_000,
+    2_200,
     1.0,
     60.0,
     1000.0,
@@ -121,7 +121,7 @@ _TURBULENT_STRESSES = Tuning(
 )
 _LEAKY_STRESSES = replace(
     _TURBULENT_STRESSES,
-    steps=1_800,
+    steps=900,
     momentum_weight=0.5,
     heaviest_data_weight=100.0,
     leak_weight=0.3,
@@ -131,7 +131,7 @@ _LEAKY_STRESSES = replace(
 )
 # In thick layers the closure is poor, and a firm momentum balance would pass that on to the flow.
 _TURBULENT = Tuning(
-    5_000,
+    2_600,
     0.8,
     10.0,
     500.0,
@@ -168,7 +168,7 @@ _MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3, "least_widening": 2.
 # Real planes, whose outlines are also too rough to be followed down to
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
-    steps=1_800,
+    steps=900,
     wavenumber=0.85,
     momentum_weight=20.0,
     heaviest_data_weight=150.0,
@@ -189,7 +189,7 @@ _LEAKY_TURBULENT = replace(
     least_stress=6e-3,
 )
 # The equations are closed, so no prior misleads all replicas alike.
-_UNSTEADY = Tuning(8_000, 2.5, 1.0, 3.0, rate=1.5e-2, least_widening=3.0, oncoming=0.0)
+_UNSTEADY = Tuning(2_400, 2.5, 1.0, 3.0, rate=1.4e-2, least_widening=3.0, oncoming=0.0)
 
 _VOLUME = {"width": 56, "batches": 1.5, "through_wall": 1.0, "leak_gain": 0.0, "replicas": 2}
 
@@ -209,40 +209,40 @@ class Tunings:
     dense_forcing: Tuning = _with(
         _FORCING,
         _RIPPLES,
-        steps=22_000,
+        steps=6_500,
         momentum_weight=1.0,
         heaviest_data_weight=30_000.0,
         calm_upstream=1.0,
     )
     onset_eddy: Tuning = _ONSET_EDDY
-    dense_onset_eddy: Tuning = _with(_ONSET_EDDY, _DENSE, steps=18_000)
+    dense_onset_eddy: Tuning = _with(_ONSET_EDDY, _DENSE, steps=6_000)
     eddy: Tuning = _EDDY
-    dense_eddy: Tuning = _with(_EDDY, _DENSE, steps=8_000, replicas=2)
+    dense_eddy: Tuning = _with(_EDDY, _DENSE, steps=3_000, replicas=2)
     stresses: Tuning = _STRESSES
     dense_stresses: Tuning = _with(
         _STRESSES,
         _RIPPLES,
-        steps=14_000,
+        steps=5_000,
         heaviest_data_weight=30_000.0,
         first_data_weight=100.0,
         replicas=2,
         small_stresses=0.0,
     )
     turbulent_stresses: Tuning = _TURBULENT_STRESSES
-    dense_turbulent_stresses: Tuning = _with(_TURBULENT_STRESSES, _DENSE, steps=12_000)
+    dense_turbulent_stresses: Tuning = _with(_TURBULENT_STRESSES, _DENSE, steps=4_500)
     leaky_stresses: Tuning = _LEAKY_STRESSES
-    dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=8_000, replicas=2)
+    dense_leaky_stresses: Tuning = _with(_LEAKY_STRESSES, _DENSE, steps=3_000, replicas=2)
     turbulent: Tuning = _TURBULENT
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
-    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=12_000)
+    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=5_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
-    steady: Tuning = Tuning(4_000, 1.5, 1.0, 10.0)
-    dense_steady: Tuning = Tuning(12_000, 2.0, 1.0, 300.0, oncoming=0.0)
+    steady: Tuning = Tuning(1_600, 1.5, 1.0, 10.0)
+    dense_steady: Tuning = Tuning(4_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(
-        12_000,
+        4_400,
         1.5,
         1.0,
         10.0,
@@ -254,15 +254,15 @@ class Tunings:
         small_modes=1e-4,
     )
     unsteady: Tuning = _UNSTEADY
-    moving: Tuning = _with(_UNSTEADY, steps=12_000)  # its thin layers sweep through the fluid
+    moving: Tuning = _with(_UNSTEADY, steps=4_000)  # its thin layers sweep through the fluid
     # After fewer steps, a steady flow meets its equations no better than a shedding one.
     volume_steady: Tuning = _with(
-        Tuning(5_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME, fewest_steps=3_000
+        Tuning(2_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME, fewest_steps=1_400
     )
     volume_forcing: Tuning = _with(_FORCING, _VOLUME)
     volume_stresses: Tuning = _with(_STRESSES, _VOLUME)
-    volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=3_000, through_wall=0.1)
-    volume_turbulent: Tuning = _with(_LEAKY_TURBULENT, _VOLUME, steps=3_000, through_wall=0.1)
+    volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=1_400, through_wall=0.1)
+    volume_turbulent: Tuning = _with(_LEAKY_TURBULENT, _VOLUME, steps=1_400, through_wall=0.1)
     volume_unsteady: Tuning = _with(
         _UNSTEADY, _VOLUME, layers=4, width=96, rate=3.5e-3, wavenumber=0.4, leak_weight=0.3
     )

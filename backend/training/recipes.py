@@ -10,7 +10,7 @@ import optax
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.physics.term import Prior, Term
 from flowmend.backend.physics.terms import data, equations, walls
-from flowmend.backend.plan.training import Schedule
+from flowmend.backend.plan.training import Schedule, Soap
 from flowmend.backend.problem.layers import layers_of
 from flowmend.backend.problem.problem import Problem
 from flowmend.backend.training.sampling import Sizes
@@ -23,8 +23,8 @@ MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocati
 
 
 @cache  # or no compiled step would be recognised again
-def _soap(plan: Schedule) -> Optimiser:
-    return Optimiser(scale_by_soap(plan.soap_momentum, plan.soap_memory), plan.soap_period, rebased)
+def _soap(plan: Soap, coefficient_rate: float) -> Optimiser:
+    return Optimiser(scale_by_soap(plan), plan.period, rebased, coefficient_rate)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Recipe:
     batches: Sizes
     weighting: Equal
     schedule: Schedule
+    soap: Soap
     rate: float = 1e-3  # the papers hold theirs; Flowmend's is a peak
     polish: int = 0
     replicas: int = 1  # networks trained from different seeds and averaged
@@ -46,7 +47,7 @@ class Recipe:
     @property
     def optimiser(self) -> Optimiser:
         """Without the rate, so that one compiled step serves a training of any length."""
-        return ADAM if self.published else _soap(self.schedule)
+        return ADAM if self.published else _soap(self.soap, self.schedule.coefficient_rate)
 
     @property
     def polish_batches(self) -> Sizes:
@@ -58,8 +59,9 @@ class Recipe:
         if self.published:
             return np.full(len(steps), self.rate)
         warm_up = (steps + 1) / self.schedule.warm_up
-        decay = (1 - steps / self.steps) / self.schedule.decay
-        return np.asarray(self.rate * np.clip(np.minimum(warm_up, decay), 0, 1))
+        left = np.maximum(1 - steps / self.steps, 0) / self.schedule.decay
+        decay = left**self.schedule.decay_power
+        return np.asarray(self.rate * np.minimum(warm_up, decay).clip(max=1))
 
 
 def choose_recipe(problem: Problem, platform: str) -> Recipe:
@@ -153,6 +155,7 @@ def _flowmend(problem: Problem) -> Recipe:
         },
         ByNoise(plan.noise),
         plan.schedule,
+        plan.soap,
         replicas=tuning.replicas if len(problem.windows) == 1 else 1,
     )
 
@@ -204,6 +207,7 @@ def _published(
         {"interior": interior, "probes": probes, "wall": 750, "taps": taps, "inlet": 300},
         weighting,
         problem.plan.schedule,
+        problem.plan.soap,
         polish=15_000,
     )
 

@@ -1,4 +1,8 @@
-"""SOAP (Vyas et al. 2024): Adam in the eigenbases of Shampoo's two factors."""
+"""SOAP (Vyas et al. 2024): Adam in the eigenbases of Shampoo's two factors.
+
+The equations make narrow valleys, along which SOAP alone creeps. So its steps are followed by a
+long memory of themselves, in which the swings across a valley cancel and the drift adds up.
+"""
 
 from typing import Any, NamedTuple
 
@@ -8,9 +12,13 @@ import optax
 from jax import Array
 from jax.custom_batching import sequential_vmap
 
+from flowmend.backend.plan.training import Soap
+
+TINY = 1e-30
+
 
 class Moments(NamedTuple):
-    """The statistics of one matrix's gradient, all held in the current bases."""
+    """The statistics of one matrix's gradient. All but the drift are held in the current bases."""
 
     mean: Array
     square: Array
@@ -18,9 +26,10 @@ class Moments(NamedTuple):
     right_factor: Array
     left_basis: Array
     right_basis: Array
+    drift: Array
 
 
-def scale_by_soap(b1: float, b2: float) -> Any:
+def scale_by_soap(plan: Soap) -> Any:
     """An optax transformation for a tree of matrices. `update` takes the `step`, counted from 1.
 
     The caller has its state `rebased` now and then. As a branch within each step, that would make
@@ -32,12 +41,14 @@ def scale_by_soap(b1: float, b2: float) -> Any:
 
     def update(gradients: Any, state: list[Moments], _: Any = None, *, step: Array) -> Any:
         leaves, tree = jax.tree.flatten(gradients)
-        moments = [_accumulate(*pair, b1, b2) for pair in zip(state, leaves, strict=True)]
-        unbias = jnp.sqrt(1 - b2**step) / (1 - b1**step)
-        directions = [
-            m.left_basis @ (unbias * m.mean / (jnp.sqrt(m.square) + 1e-12)) @ m.right_basis.T
-            for m in moments
-        ]
+        gain = plan.drift_gain * jnp.minimum(1, step / plan.drift_onset)
+        directions, moments = [], []
+        for old, gradient in zip(state, leaves, strict=True):
+            m = _accumulate(old, gradient, step, plan)
+            direction = _direction(m, step, plan)
+            m = m._replace(drift=optax.incremental_update(direction, m.drift, 1 / plan.drift_steps))
+            directions.append(direction + gain * m.drift)
+            moments.append(m)
         return jax.tree.unflatten(tree, directions), moments
 
     return optax.GradientTransformationExtraArgs(init, update)
@@ -45,28 +56,42 @@ def scale_by_soap(b1: float, b2: float) -> Any:
 
 def _start(matrix: Array) -> Moments:
     left, right = (jnp.eye(size, dtype=matrix.dtype) for size in matrix.shape)
-    return Moments(0 * matrix, 0 * matrix, 0 * left, 0 * right, left, right)
+    return Moments(0 * matrix, 0 * matrix, 0 * left, 0 * right, left, right, 0 * matrix)
 
 
-def _accumulate(m: Moments, gradient: Array, b1: float, b2: float) -> Moments:
+def _accumulate(m: Moments, gradient: Array, step: Array, plan: Soap) -> Moments:
     g = m.left_basis.T @ gradient @ m.right_basis
-    square = b2 * m.square + (1 - b2) * g**2
+    # One point in a sharp spot would otherwise be felt for as long as the drift lasts.
+    known = (step > plan.clipped_from) & (m.square > 0)
+    limit = jnp.where(known, plan.clip * jnp.sqrt(m.square), jnp.inf)
+    g = jnp.clip(g, -limit, limit)
+    square = plan.memory * m.square + (1 - plan.memory) * g**2
     # Each factor sees the gradient whitened by the other one, as in KL-Shampoo.
     # Adam's second moment stands in for their eigenvalues.
-    share = (square + 1e-30) / (square + 1e-30).mean()
+    share = (square + TINY) / (square + TINY).mean()
     rows = (share / share.mean(0)).mean(1, keepdims=True)
     columns = (share / rows).mean(0)
     for_left, for_right = g / jnp.sqrt(columns + 1e-7), g / jnp.sqrt(rows + 1e-7)
     return m._replace(
-        mean=b1 * m.mean + (1 - b1) * g,
+        mean=plan.momentum * m.mean + (1 - plan.momentum) * g,
         square=square,
-        left_factor=b2 * m.left_factor + for_left @ for_left.T,
-        right_factor=b2 * m.right_factor + for_right.T @ for_right,
+        left_factor=plan.factor_memory * m.left_factor + for_left @ for_left.T,
+        right_factor=plan.factor_memory * m.right_factor + for_right.T @ for_right,
     )
 
 
+def _direction(m: Moments, step: Array, plan: Soap) -> Array:
+    size = jnp.sqrt(m.square / (1 - plan.memory**step)) + 1e-12
+    direction = m.mean / (1 - plan.momentum**step) / size
+    if len(direction) > 1:
+        # Small gradients mark flat directions. Newton would stride further there than Adam does.
+        stride = 1 / jnp.sqrt(jnp.sqrt(size / size.mean() + 1e-6))
+        direction *= stride / jnp.sqrt((stride**2).mean())
+    return m.left_basis @ direction @ m.right_basis.T
+
+
 def rebased(moments: list[Moments]) -> list[Moments]:
-    factors = [f / (jnp.trace(f) + 1e-30) for m in moments for f in (m.left_factor, m.right_factor)]
+    factors = [f / (jnp.trace(f) + TINY) for m in moments for f in (m.left_factor, m.right_factor)]
     # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
     # block each other for good.
     turns = jax.lax.platform_dependent(
@@ -85,7 +110,7 @@ def _eigenvectors_at_once(factors: list[Array]) -> list[Array]:
 
 
 def _rebase(m: Moments, left: Array, right: Array) -> Moments:
-    return Moments(
+    return m._replace(
         mean=left.T @ m.mean @ right,
         square=(left**2).T @ m.square @ right**2,
         left_factor=left.T @ m.left_factor @ left,
