@@ -18,12 +18,12 @@ from flowmend.backend.training.recipes import choose_recipe
 
 # A paper's recipe, the errors that it reports, and how the search for our steps starts
 PAPERS = {
-    "sparse": ("mean-flow-paper", {"u": 1.6, "v": 1.6}, {"first": 4000, "model": "harmonic"}),
-    "dense": ("mean-flow-paper", {"curl_f": 19.7, "curl_f_wake": 6.15}, {"first": 2000}),
+    "sparse": ("mean-flow-paper", {"u": 1.6, "v": 1.6}, {"first": 1800, "model": "harmonic"}),
+    "dense": ("mean-flow-paper", {"curl_f": 19.7, "curl_f_wake": 6.15}, {"first": 900}),
     "wake": (
         "identification-paper",
         {"convection": 0.16, "viscosity": 5.5, "u": 0.5, "v": 0.5},
-        {"first": 2000},
+        {"first": 900},
     ),
 }
 

@@ -19,7 +19,7 @@ from racing import FINENESS, Race, least
 from scoring import listed, worst
 from tasks import Task, folder_of, parser_for
 
-FIRST_STEPS = {"sparse": 1000, "wake": 3000, "step": 2000}  # where the search for Flowmend's starts
+FIRST_STEPS = {"sparse": 600, "wake": 1200, "step": 1200}  # where the search for Flowmend's starts
 FIRST_RATIO = 3  # and that for a peer's time
 ADAM = {"optimiser": "adam", "rate": 5e-3, "batch": 128, "widths": [32] * 5}
 NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 800, "widths": [16] * 3, "double": True}

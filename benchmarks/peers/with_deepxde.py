@@ -1,9 +1,9 @@
 """DeepXDE on its JAX backend, with small fresh batches. See race.py and race_volumes.py."""
 
 import os
+import sys
 from importlib import import_module
 from pathlib import Path
-from runpy import run_path
 
 import given
 import jax
@@ -13,8 +13,12 @@ import optax
 from given import OPTIONS, TASK
 
 os.environ["DDE_BACKEND"] = "jax"
+sys.path.append(str(Path(__file__).resolve().parents[2]))  # Flowmend is not installed here
 
 import deepxde as dde
+
+from flowmend.backend.plan.training import Schedule, Soap
+from flowmend.backend.training.soap import rebased, scale_by_soap
 
 equations = import_module("volume" if given.SPACE == 3 else "plane")
 
@@ -65,7 +69,7 @@ class Clock(dde.callbacks.Callback):
         if step % 50 == 0:
             counted = "steps" in OPTIONS
             left = 1 - (step / OPTIONS["steps"] if counted else record.seconds / OPTIONS["seconds"])
-            rate = OPTIONS["rate"] * np.clip(left / 0.7, 0, 1)
+            rate = OPTIONS["rate"] * np.clip(left / decay, 0, 1) ** power
             model.opt_state.hyperparams["learning_rate"] = jnp.asarray(rate, jnp.float32)
             model.stop_training = left <= 0
             if left <= 0 or (not counted and record.due):
@@ -73,19 +77,22 @@ class Clock(dde.callbacks.Callback):
 
 
 def soap(learning_rate):
-    """Neither DeepXDE nor optax has SOAP, so it is lent Flowmend's."""
+    """Neither DeepXDE nor optax has SOAP, so it is lent Flowmend's, with its schedule."""
+    lent = scale_by_soap(Soap())
 
     def update(gradients, state, _=None):
         directions, moments = lent.update(gradients, state[1], step=state[0])
-        moments = jax.lax.cond(state[0] % 20 == 0, SOAP["rebased"], list, moments)
+        moments = jax.lax.cond(state[0] % Soap.period == 0, rebased, list, moments)
+        directions[0]["trained"] *= Schedule.coefficient_rate
         return jax.tree.map(lambda d: -learning_rate * d, directions), (state[0] + 1, moments)
 
     return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.init(own)), update)
 
 
-SOAP = run_path(Path(__file__).parents[2] / "backend/training/soap.py")
-lent = SOAP["scale_by_soap"](0.98, 0.99)
-optimiser = {"adam": optax.adam, "soap": soap}[OPTIONS["optimiser"]]
+optimiser, decay, power = {
+    "adam": (optax.adam, 0.7, 1),
+    "soap": (soap, Schedule.decay, Schedule.decay_power),
+}[OPTIONS["optimiser"]]
 record = given.Record()
 model = dde.Model(Batches(), Net())
 model._test = lambda **_: None  # its own reports would only cost it time
