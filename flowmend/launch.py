@@ -11,6 +11,7 @@ from subprocess import CompletedProcess
 
 from flowmend import paraview_plugin
 from flowmend.errors import SetupError
+from flowmend.paraview_plugin import spare
 
 PLUGIN = Path(paraview_plugin.__file__).resolve().parent
 BIND = "--bind-address"
@@ -66,9 +67,11 @@ def environment() -> dict[str, str]:
 def launch(name: str, arguments: Sequence[str]) -> int:
     program = find_program(name)
     command = [program, *(_loopback(program, arguments) if name == "pvserver" else ()), *arguments]
+    # The others may run on many ranks, of which only the first needs a worker.
+    variables = environment() | ({spare.WANTED: "1"} if name in ("paraview", "pvpython") else {})
     if sys.platform == "win32":  # there, exec neither quotes its arguments nor waits
-        return subprocess.call(command, env=environment())
-    os.execve(program, command, environment())
+        return subprocess.call(command, env=variables)
+    os.execve(program, command, variables)
 
 
 def _loopback(server: str, arguments: Sequence[str]) -> list[str]:

@@ -2,8 +2,10 @@
 
 import sys
 import traceback
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from flowmend.errors import FlowmendError
 from flowmend.services.channel import Channel
@@ -11,12 +13,19 @@ from flowmend.services.channel import Channel
 SERVICES = {"read": "reading", "reconstruct": "reconstructing", "compare": "comparing"}
 
 
-def serve(service: str, scratch: Path) -> None:
+def serve(usual: str, scratch: Path) -> None:
+    """The `usual` service is loaded at once, and any other when a request names it."""
     channel = Channel(scratch)
-    answer = import_module(f"flowmend.services.{SERVICES[service]}").Service(channel).answer
+
+    @cache
+    def service(name: str) -> Any:
+        return import_module(f"flowmend.services.{SERVICES[name]}").Service(channel)
+
+    service(usual)
     while True:
         try:
-            answer(channel.next())
+            request = channel.next()
+            service(request.get("service", usual)).answer(request)
         except (FlowmendError, OSError) as error:
             channel.reply("failed", str(error))
         except Exception:  # noqa: BLE001 (the worker outlives a fault, and ParaView shows it)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 import time
 import weakref
 from functools import cached_property
@@ -15,7 +14,7 @@ from vtkmodules.vtkCommonDataModel import vtkDataObject
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline as Pipeline
 
 from flowmend.errors import FlowmendError
-from flowmend.paraview_plugin import datasets, host
+from flowmend.paraview_plugin import datasets, host, spare
 from flowmend.paraview_plugin.child import Child, Reply
 from flowmend.paraview_plugin.properties import Properties
 
@@ -49,21 +48,36 @@ class Algorithm(Properties, VTKPythonAlgorithmBase):  # type: ignore[misc]
 
     @cached_property
     def scratch(self) -> Path:
-        folder = Path(tempfile.mkdtemp(prefix="flowmend-"))
+        early = spare.take(self.service)
+        self._child = early or self._child
+        folder = early.scratch if early else spare.new_scratch()
         weakref.finalize(self, shutil.rmtree, folder, True)
         return folder
 
     def ask(self, request: dict[str, Any], wait: bool = True, **command: Any) -> None:
         """Send the request unless it is the one already answered, or being answered."""
         if request != self._request or command:
+            scratch = self.scratch  # which may bring a worker with it
             if self._child is None or not self._child.alive:
-                self._child = Child(self.service, self.scratch)
+                self._child = Child(self.service, scratch)
             self._request = request
-            self._child.send({**request, **command})
+            self._child.send({**request, **command, "service": self.service})
             self.reply = {"state": "training", "status": "Starting..."}
         while wait and self.reply["state"] == "training":
             if not self.listen():
                 time.sleep(0.01)
+
+    def ask_upstream(self, request: dict[str, Any]) -> None:
+        """The idle worker of a filter upstream has JAX loaded, and the run's code compiled."""
+        ours = (own for own in datasets.upstream(self)[1:] if isinstance(own, Algorithm))
+        idle = (own._child for own in ours if own.reply["state"] == "done")
+        if not (lent := next((child for child in idle if child and child.alive), None)):
+            return self.ask(request)
+        own, self._child = self._child, lent
+        try:
+            self.ask(request)
+        finally:
+            self._child = own
 
     def forget(self, status: str, state: str = "done") -> None:
         self._request, self.results = None, {}

@@ -65,4 +65,4 @@ class Compare(Algorithm):
         box = properties.chosen_options(self.values, ["bounds"]).get("bounds")
         file = datasets.write(bundle, self.scratch / "Reference.vtm")
         job = {"run": key.GetValue(0), "reference": file, "options": {"box": box}}
-        self.ask({"job": job, "changed": reference.GetMTime()})
+        self.ask_upstream({"job": job, "changed": reference.GetMTime()})

@@ -90,6 +90,26 @@ def test_outputs_and_nothing_is_trained_twice(here):
     assert not list(Path("scratch").glob("flowmend-*"))
 
 
+@pytest.mark.parametrize(("change", "count"), [("", 1), ("os.environ['CHANGED'] = '1'", 2)])
+def test_one_early_worker_opens_a_run_and_compares_it(here, change, count):
+    pvpython(f"""
+        def workers():
+            children = open("/proc/self/task/%d/children" % os.getpid()).read().split()
+            return [pid for pid in children if "flowmend.worker" in open("/proc/%s/cmdline" % pid).read()]
+        tell(early=workers())
+        {change}
+        run = FlowmendRun(FileName={str(DATA / "format1/steady/run.flowmend")!r}, Resolution=9)
+        tell(errors=update(FlowmendCompare(Input=run, Reference=run)).Status, later=workers())
+        run.Resolution = 5
+        tell(points=len(points(update(run))))
+    """)
+    found = facts()
+    assert found["early"] == found["later"][:1] and len(found["later"]) == count
+    assert float(found["errors"].split()[2]) < 1e-3 and found["points"] <= 25
+    assert not workers()
+    assert not list(Path("scratch").glob("flowmend-*"))
+
+
 def test_what_paraviews_filters_deliver_becomes_the_right_probes(here):
     pvpython(f"""
         dns = {KOVASZNAY}

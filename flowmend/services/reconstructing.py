@@ -32,11 +32,18 @@ class Service:
         self._channel = channel
         self._prepared: tuple[dict[str, Any], Job] | None = None
         self._notices = BufferingHandler(1000)  # what was left out; nobody sees standard error
-        logging.getLogger("flowmend").addHandler(self._notices)
         self._run: Run | None = None
         self._key = self._name = ""  # a stopped run is stored under another name than its key
 
     def answer(self, request: Request) -> None:
+        logger = logging.getLogger("flowmend")
+        logger.addHandler(self._notices)  # only now, since a comparison may share the process
+        try:
+            self._answer(request)
+        finally:
+            logger.removeHandler(self._notices)
+
+    def _answer(self, request: Request) -> None:
         asked = request["job"]
         if "run" in asked:
             self._open(asked)

@@ -20,6 +20,10 @@ _checkout = _plugin.with_name("flowmend")
 _import_package("flowmend", _checkout if _checkout.is_dir() else _plugin.parent)
 _import_package("flowmend.paraview_plugin", _plugin)
 
+from flowmend.paraview_plugin import spare  # noqa: E402
+
+spare.start()  # before the imports that take time
+
 from flowmend.paraview_plugin import client, compare, readers, reconstruct  # noqa: E402
 
 client.watch()
