@@ -2,7 +2,8 @@
 
 python benchmarks/interfaces.py
 
-It needs ParaView. The compilation cache is warm, as on every use but the first.
+It needs ParaView. The job is the cylinder's 52 probes at quick effort, so that what an interface adds
+stands out. The compilation cache is warm, as on every use but the first.
 """
 
 import os
@@ -18,12 +19,10 @@ from flowmend.converters import tables
 from flowmend.demo import cylinder, sparse_probes
 
 FLOWMEND = [sys.executable, "-m", "flowmend"]
-COMMAND = (
-    "reconstruct probes.csv -o run --wall wall.csv --viscosity 0.006667 --bounds -1 3 -1.5 1.5"
-)
+COMMAND = "reconstruct probes.csv -o run --wall wall.csv --viscosity 0.006667 --bounds -1 3 -1.5 1.5 --effort quick"
 PYTHON = """
 import flowmend
-flowmend.reconstruct("probes.csv", "run", wall="wall.csv", viscosity=0.006667, bounds=(-1, 3, -1.5, 1.5), progress=False)
+flowmend.reconstruct("probes.csv", "run", wall="wall.csv", viscosity=0.006667, bounds=(-1, 3, -1.5, 1.5), effort="quick")
 """
 FILTER = """
 import time
@@ -40,7 +39,7 @@ def timed(label, action):
     print(f"{label}: {time.perf_counter() - began:.2f} s")
 
 flow = FlowmendReconstruct(Input=points("probes.csv"), Walls=points("wall.csv"), Viscosity=0.006667)
-flow.Bounds = [-1, 3, -1.5, 1.5]
+flow.Bounds, flow.Effort = [-1, 3, -1.5, 1.5], "quick"
 """
 RESPONSES = """
 def first_picture():
@@ -51,22 +50,25 @@ def first_picture():
         time.sleep(0.1)
     host.is_gui = lambda: False
 
-flow.Steps = 1000
 timed("first picture", first_picture)
 update(flow)
-flow.Resolution = 200
-timed("a new resolution (200)", flow.UpdatePipeline)
-moving = update(FlowmendReconstruct(Input=points("samples.csv"), Viscosity=0.05, Steps=1000))
+for flow.Resolution in (100, 200, 257):
+    timed(f"a new resolution ({flow.Resolution})", flow.UpdatePipeline)
+moving = update(FlowmendReconstruct(Input=points("samples.csv"), Viscosity=0.05, Steps=600))
 timed("a new time step", lambda: moving.UpdatePipeline(1.0))
 """
 
 
 def measure(*command):
-    began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+    """Seconds, and the most megabytes."""
+    with tempfile.TemporaryFile("w+") as said:
+        began = time.perf_counter()
+        process = subprocess.Popen(command, stdout=said, stderr=said)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        said.seek(0)
+        assert status == 0, f"{command}: {said.read()}"
+    return seconds, usage.ru_maxrss / 1024
 
 
 def main():
@@ -74,21 +76,22 @@ def main():
     tables.write(Path("probes.csv"), sparse_probes(flow))
     tables.write(Path("wall.csv"), dict(zip("xy", dns["wall"].T, strict=False)))
     x, y, t = np.random.default_rng(0).uniform(0, 3, (3, 2000))
-    tables.write(Path("samples.csv"), {"x": x, "y": y, "t": t, "u": 1 + 0 * x, "v": np.sin(x - t)})
-    Path("filter.py").write_text(FILTER + "update(flow)")
-    Path("responses.py").write_text(FILTER + RESPONSES)
+    wave = np.exp(-0.05 * t) * np.sin(x - t)
+    tables.write(Path("samples.csv"), {"x": x, "y": y, "t": t, "u": 1 + 0 * x, "v": wave})
 
-    subprocess.run([*FLOWMEND, "pvpython", "responses.py"], check=True, capture_output=True)
-    measure(*FLOWMEND, *COMMAND.split(), "--steps", "1000")
+    def script(body, seed):
+        """With a seed of its own, or the filter would fetch the last run from its cache."""
+        Path("script.py").write_text(f"{FILTER}flow.Seed = {seed}\n{body}")
+        return [*FLOWMEND, "pvpython", "script.py"]
+
+    measure(*script(RESPONSES, 1))
+    measure(*FLOWMEND, *COMMAND.split())
     seconds, memory = measure(*FLOWMEND, *COMMAND.split())
     print(f"command line: {seconds:.1f} s, {memory:.0f} MB")
     print(f"Python over that: {measure(sys.executable, '-c', PYTHON)[0] / seconds:.2f}")
-    print(
-        f"filter in pvpython over that: {measure(*FLOWMEND, 'pvpython', 'filter.py')[0] / seconds:.2f}",
-        flush=True,
-    )
-    Path("responses.py").write_text(FILTER + "flow.Seed = 1" + RESPONSES)
-    subprocess.run([*FLOWMEND, "pvpython", "responses.py"], check=True)
+    in_paraview = measure(*script("update(flow)", 0))[0]
+    print(f"filter in pvpython over that: {in_paraview / seconds:.2f}", flush=True)
+    subprocess.run(script(RESPONSES, 2), check=True)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Each feature through Python, the command line and pvpython, at the usual size and at ten times it.
 
-python benchmarks/sizes.py
+python benchmarks/sizes.py [FEATURE...] [--largest]
 
-It needs ParaView. Trainings take 1,000 steps, so that what grows with the size stands out. The last
-two lines are for a million probes at standard effort, and for ten million points.
+It needs ParaView. Trainings are of the steady model and take 600 steps, so that what grows with the
+size stands out. `--largest` takes some minutes more, for a million probes at standard effort and for
+ten million points.
 """
 
+import argparse
 import os
 import sys
 import tempfile
@@ -25,9 +27,9 @@ from flowmend.paraview_plugin.scripting import update
 FEATURES = {
     "reconstruct": (
         30_000,
-        'flowmend.reconstruct("{}.vtu", "other", viscosity=0.025, steps=1000)',
-        "reconstruct {}.vtu -o run --viscosity 0.025 --steps 1000",
-        'update(FlowmendReconstruct(Input=OpenDataFile("{}.vtu"), Viscosity=0.025, Steps=1000))',
+        'flowmend.reconstruct("{}.vtu", "other", viscosity=0.025, model="steady", steps=600)',
+        "reconstruct {}.vtu -o other --viscosity 0.025 --model steady --steps 600",
+        'update(FlowmendReconstruct(Input=OpenDataFile("{}.vtu"), Viscosity=0.025, Model="steady", Steps=600))',
     ),
     "evaluate": (
         30_000,
@@ -72,12 +74,18 @@ def through_each(python, command, script, size):
     ]
 
 
-def main():
-    for count in (30_000, 300_000, 1_000_000):
+def main(features):
+    for count in (30_000, 300_000):
         tables.write(Path(f"{count}.csv"), kovasznay(count))
         flowmend.convert(f"{count}.csv", f"{count}.vtu")
-    for name, (size, *ways) in FEATURES.items():
-        measure(*FLOWMEND, *ways[1].format(size).split())  # warms the cache
+    # These two warm the cache, and leave the run of the usual size that the other features open.
+    measure(*FLOWMEND, *FEATURES["reconstruct"][2].format(30_000).replace("other", "run").split())
+    Path("script.py").write_text(PARAVIEW + FEATURES["compare"][3].format(30_000))
+    measure(*FLOWMEND, "pvpython", "script.py")
+    Path("script.py").write_text(PARAVIEW)
+    print(f"pvpython with nothing to do: {measure(*FLOWMEND, 'pvpython', 'script.py')[0]:.1f} s")
+    for name in features:
+        size, *ways = FEATURES[name]
         usual, large = (through_each(*ways, own) for own in (size, 10 * size))
         pairs = zip(("command", "Python", "pvpython"), usual, large, strict=True)
         print(
@@ -85,6 +93,10 @@ def main():
             ", ".join(f"{way} {a:.1f} s and {b:.1f} s" for way, a, b in pairs),
             flush=True,
         )
+
+
+def largest():
+    tables.write(Path("1000000.csv"), kovasznay(1_000_000))
     (few, _), (many, memory) = (
         measure(*FLOWMEND, "reconstruct", f"{count}.csv", "-o", "run", "--viscosity", "0.025")
         for count in (30_000, 1_000_000)
@@ -108,7 +120,13 @@ def main():
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("features", nargs="*", choices=list(FEATURES))
+    parser.add_argument("--largest", action="store_true")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["FLOWMEND_CACHE"] = scratch
         os.chdir(scratch)
-        main()
+        main(given.features or FEATURES)
+        if given.largest:
+            largest()
