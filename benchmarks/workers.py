@@ -7,6 +7,7 @@ A job is timed from the probes to the saved run, on a cluster that is up and has
 """
 
 import argparse
+import logging
 import os
 import pickle
 import tempfile
@@ -41,6 +42,7 @@ def job_of(windows, steps, **options):
 
 
 def pin(cores, dask_worker):
+    logging.getLogger("distributed.worker").disabled = True  # its last heartbeat would complain
     for thread in os.listdir("/proc/self/task"):
         os.sched_setaffinity(int(thread), {cores[dask_worker.name % len(cores)]})
 
