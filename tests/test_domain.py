@@ -141,3 +141,11 @@ def test_a_walls_speed_does_not_depend_on_the_order_of_its_points(order):
     for wall, expected in zip(domain.walls, (2, -3), strict=True):
         points, normals = wall.at(np.linspace(0, wall.arc[-1], 400))
         assert wall.speed * normals[points[:, 1].argmax(), 1] == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("points", [100, 3000])
+def test_curvature_is_that_of_the_shape_and_not_of_its_facets(points):
+    wall = Wall(circle(0.4, count=points), 0).refined(0.002)
+    np.testing.assert_allclose(wall.curvatures(0.1), 1 / 0.4, rtol=0.03)
+    straight = Wall(np.linspace([0.0, 0.0], [3.0, 1.0], points), 0)
+    np.testing.assert_allclose(straight.curvatures(0.1), 0, atol=1e-9)

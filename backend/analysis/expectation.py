@@ -1,7 +1,7 @@
 """How wrong each result may be. Each error is a sum in quadrature of independent evidence."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -126,6 +126,7 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
     variation, size = evidence.probes.variation, rms(evidence.replicas["p"])
     per_velocity = min(plan.pressure_from_velocity * variation, size / variation)
     of_stresses = plan.pressure_from_layers if problem.layered else plan.pressure_from_stresses
+    of_closure = plan.pressure_from_modes if problem.model.periodic else plan.pressure_from_closure
     return _error(
         evidence.replicas["p"],
         plan.pressure_widening * problem.tuning.least_widening,
@@ -133,7 +134,7 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
         plan.pressure_from_residual * evidence.residual * scales.length,  # it may be a gradient
         per_velocity * velocity.expected,
         of_stresses * _from_probes(evidence, evidence.probes.of_stresses),
-        plan.pressure_from_closure * _modelled_stress(evidence),
+        of_closure * _modelled_stress(evidence),
         _from_acceleration(evidence),
         evidence.tap_misfit * (len(problem.taps["p"]) < plan.freedoms),
     )
@@ -142,7 +143,8 @@ def _of_pressure(evidence: Evidence, velocity: Error) -> Error:
 def _modelled_stress(evidence: Evidence) -> float:
     """The size of the stresses that the pressure rests on, if no probe has measured them."""
     problem = evidence.problem
-    names = {*stress_names(problem.space)} - {*problem.measured} if problem.model.layered else ()
+    modelled = problem.model.layered or problem.model.periodic
+    names = {*stress_names(problem.space)} - {*problem.measured} if modelled else ()
     return float(np.linalg.norm([rms(evidence.replicas[name]) for name in names]))
 
 
@@ -179,6 +181,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
         size = rms(friction.mean(0))
         shares = (
             plan.friction_at_corners * _share_at_corners(evidence),
+            plan.friction_at_bends * _curvature(evidence) * scales.length,
             errors["velocity"].share,
             plan.friction_on_triangles * problem.volume,
             plan.friction_without_grip * (1 - problem.grips[problem.grips > 0].min()),
@@ -216,12 +219,28 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
 
 
 def _share_at_corners(evidence: Evidence) -> float:
-    """Of the friction. There the equations fade out, and all replicas are rough alike."""
+    """There the equations fade out, and all replicas are rough alike."""
+    return _by_friction(evidence, lambda wall: regularity(evidence.problem, wall.points) < 1)
+
+
+def _curvature(evidence: Evidence) -> float:
+    """Round a tight bend, all replicas smooth the friction's peak alike."""
+    problem = evidence.problem
+    if problem.volume:
+        return 0.0
+    reach = problem.plan.expectation.bend_reach * problem.scales.length
+    return _by_friction(
+        evidence, lambda wall: wall.curvatures(reach) * (regularity(problem, wall.points) == 1)
+    )
+
+
+def _by_friction(evidence: Evidence, values: Callable[[Any], np.ndarray]) -> float:
+    """The root mean square of values on each wall, weighted by the friction's square."""
     squares = np.zeros(2)
     for surface in evidence.surfaces[0]:
         each = np.nan_to_num(surface.friction**2).mean(0).reshape(len(surface.wall.points), -1)
         weights = each.sum(1) * surface.wall.shares
-        squares += weights @ (regularity(evidence.problem, surface.wall.points) < 1), weights.sum()
+        squares += weights @ values(surface.wall) ** 2, weights.sum()
     return float(np.sqrt(squares[0] / squares[1]))
 
 

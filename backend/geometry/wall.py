@@ -64,6 +64,15 @@ class Wall:
         points = self.points[segment] + (arc - self.arc[segment])[:, None] * tangent
         return points, leftward(tangent)
 
+    def curvatures(self, reach: float) -> Values:
+        """At each point, from the chords to `reach` before and behind it, which span any facets."""
+        length = self.arc[-1]
+        reach = min(reach, length / 4)
+        middle = self.arc if self.closed else self.arc.clip(reach, length - reach)
+        arcs = middle + reach * np.array([[-1], [0], [1]])
+        before, here, behind = (self.at(own % length if self.closed else own)[0] for own in arcs)
+        return np.asarray(np.linalg.norm(before - 2 * here + behind, axis=1) / reach**2)
+
     def spread(self, count: int) -> Cloud:
         return self.at(np.linspace(0, self.arc[-1], count))[0]
 

@@ -82,10 +82,13 @@ class Expectation:
     pressure_from_stresses: float = 0.7
     pressure_from_layers: float = 0.2  # only the stress across them counts, a quarter of the whole
     pressure_from_closure: float = 0.2  # of the stresses that a closure gives
+    pressure_from_modes: float = 0.12  # and of shedding's, whose potential part no mean shows
     hidden_pressure: float = 0.12  # of a turbulent wall's pressure, from velocity alone
     unmeasured: float = 0.02  # a flow in a direction that no probe sees
     unmeasured_if_closed: float = 0.2
     friction_at_corners: float = 0.04
+    friction_at_bends: float = 0.0025  # times the curvature,
+    bend_reach: float = 0.05  # as seen over this distance either way
     friction_on_triangles: float = 0.025  # which only stand for the wall
     friction_without_grip: float = 0.5  # as a wall's layer becomes too thin to follow
     friction_from_slip: float = 4.0

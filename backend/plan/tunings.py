@@ -239,7 +239,7 @@ class Tunings:
     thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=5_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
-    steady: Tuning = Tuning(1_600, 1.5, 1.0, 10.0)
+    steady: Tuning = Tuning(2_400, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(4_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(
         4_400,
