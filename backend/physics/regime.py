@@ -10,7 +10,6 @@ class Regime(NamedTuple):
     bodies: bool = False
     free_stream: bool = False  # there are bodies, and no other walls with friction
     slip: bool = False  # some wall is free of shear
-    moving: bool = False  # some wall does not keep its place
     leaky: bool = False  # the plane's equations failed their check, and are held loosely
     volume: bool = False
     stresses: bool = False  # all those in the plane, or the volume, are measured

@@ -47,7 +47,7 @@ class Schedule:
     converged_misfit: float = 5e-4
     converged_residual: float = 1.5e-3
     hurry: int = 4  # how much faster the schedule then runs
-    coefficient_rate: float = 0.05  # over that of the weights
+    coefficient_rate: float = 0.15  # over that of the weights
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Costs:
 class Closure:
     """Of the turbulent model."""
 
-    isotropic: float = 2.8  # the mean normal stress over the shear stress,
+    isotropic: float = 2.4  # the mean normal stress over the shear stress,
     streamwise: float = 0.75  # and the excess of that along the flow
     inner_reach: float = 0.04  # the distance up to which the law of the wall holds
     least_mixing: float = 0.1  # of a mixing length's stress, that the law assumes

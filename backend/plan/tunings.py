@@ -70,11 +70,13 @@ class Tuning:
 _FORCING = Tuning(2_000, 1.0, 3.0, 300.0, calm_upstream=3.0, sparse_vorticity=0.01)
 _DENSE = {"wavenumber": 2.0, "oncoming": 0.0}
 _RIPPLES = {"ripples": 0.1, "sparse_curl": 0.03, "sparse_vorticity": 0.0, **_DENSE}
+_GENTLE = 1.6e-3  # a rate: trained harder, networks force the plane equations on leaking flows
 _EDDY = Tuning(
-    900,  # trained for longer, they force the plane equations on real, leaking flows
+    900,
     1.0,
     3.0,
     100.0,
+    rate=_GENTLE,
     replicas=4,
     leak_gain=1.0,
     leak_weight=0.3,
@@ -87,6 +89,7 @@ _EDDY = Tuning(
 _ONSET_EDDY = replace(
     _EDDY,
     steps=2_400,
+    rate=_FORCING.rate,
     replicas=2,
     heaviest_data_weight=300.0,
     leak_gain=0.0,
@@ -122,6 +125,7 @@ _TURBULENT_STRESSES = Tuning(
 _LEAKY_STRESSES = replace(
     _TURBULENT_STRESSES,
     steps=900,
+    rate=_GENTLE,
     momentum_weight=0.5,
     heaviest_data_weight=100.0,
     leak_weight=0.3,
@@ -133,15 +137,15 @@ _LEAKY_STRESSES = replace(
 _TURBULENT = Tuning(
     2_600,
     0.8,
-    10.0,
+    4.5,
     500.0,
     stress_weight=30.0,
     least_wild=0.2,  # or a layer that is slow to form would have its probes discounted
     least_widening=3.0,
     early=0.3,
     oncoming=0.0,
-    shear_closure=0.012,
-    normal_closure=0.004,
+    shear_closure=0.014,
+    normal_closure=0.006,
     small_correction=1.0,
     inner_eddies=0.012,
     transport=6e-3,
@@ -169,6 +173,7 @@ _MEASURED = {"shear_closure": 3e-3, "normal_closure": 1e-3, "least_widening": 2.
 _LEAKY_TURBULENT = replace(
     _TURBULENT,
     steps=900,
+    rate=_GENTLE,
     wavenumber=0.85,
     momentum_weight=20.0,
     heaviest_data_weight=150.0,
@@ -235,7 +240,7 @@ class Tunings:
     turbulent: Tuning = _TURBULENT
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
-    measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED)
+    measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED, momentum_weight=20.0)
     thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=5_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
@@ -254,7 +259,7 @@ class Tunings:
         small_modes=1e-4,
     )
     unsteady: Tuning = _UNSTEADY
-    moving: Tuning = _with(_UNSTEADY, steps=4_000)  # its thin layers sweep through the fluid
+    walled_unsteady: Tuning = _with(_UNSTEADY, steps=4_000)  # thin layers take longer
     # After fewer steps, a steady flow meets its equations no better than a shedding one.
     volume_steady: Tuning = _with(
         Tuning(2_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME, fewest_steps=1_400

@@ -169,7 +169,6 @@ class Problem:
             free_stream=bool(domain.bodies) and all(wall.slip for wall in others),
             slip=any(wall.slip for wall in domain.walls),
             leaky=self.leaky,
-            moving=domain.moves,
             volume=self.volume,
             stresses=set(stress_names(self.space)) <= set(self.measured),
             thin=_ramp(self.reynolds, *plan.thin_reynolds),

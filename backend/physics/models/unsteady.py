@@ -14,7 +14,7 @@ class Unsteady(Model):
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
         if regime.volume:
             return tunings.volume_unsteady
-        return tunings.moving if regime.moving else tunings.unsteady
+        return tunings.walled_unsteady if regime.walls else tunings.unsteady
 
     def momentum_residual(self, flow: Flow) -> Field:
         return flow.momentum
