@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from flowmend.errors import FlowmendError, InputError, SetupError, TrainingError, UnsoundError
+from flowmend.garbage import rarely_collected
 
 if TYPE_CHECKING:
     from flowmend.campaign import batch
@@ -44,4 +45,5 @@ _HOME = {
 def __getattr__(name: str) -> Any:
     if name not in _HOME:
         raise AttributeError(f"module 'flowmend' has no attribute {name!r}")
-    return getattr(import_module(f"flowmend.{_HOME[name]}"), name)
+    with rarely_collected():
+        return getattr(import_module(f"flowmend.{_HOME[name]}"), name)

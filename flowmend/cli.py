@@ -1,6 +1,8 @@
 """The `flowmend` command. Each subcommand imports what it needs, so that it starts fast."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import re
@@ -14,6 +16,7 @@ from typing import Any
 
 import flowmend
 from flowmend.errors import FlowmendError, UnsoundError
+from flowmend.garbage import rarely_collected
 from flowmend.settings import OPTIONS, Cluster, Option, Reading, Settings
 
 MESH_HELP = "mesh of Nektar++ fields; repeat it to add the session, for its viscosity and walls"
@@ -22,8 +25,11 @@ NUMBER = re.compile(r"[-+]?[\d.]+(?:[eE][-+]?\d+)?")
 UNSOUND = 3  # an exit status
 
 
+@rarely_collected()
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        atexit.register(gc.freeze)  # or Python would take each object apart as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe a code page
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

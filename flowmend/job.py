@@ -18,6 +18,7 @@ from flowmend.backend.training.trainer import Report, Site
 from flowmend.backend.training.workers import Workers
 from flowmend.converters.series import Paths
 from flowmend.files import Source, files_of
+from flowmend.garbage import rarely_collected
 from flowmend.geometry import Walls
 from flowmend.inputs import prepare
 from flowmend.parts import Parts
@@ -65,6 +66,7 @@ class Job:
         return key_of(self.problem, self.start)
 
 
+@rarely_collected()
 def perform(job: Job, report: Report = lambda _: False, trained: Run | None = None) -> Run:
     """Train, and save the run if the job has an output.
 

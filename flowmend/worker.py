@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from flowmend.errors import FlowmendError
+from flowmend.garbage import rarely_collected
 from flowmend.services.channel import Channel
 
 SERVICES = {"read": "reading", "reconstruct": "reconstructing", "compare": "comparing"}
 
 
+@rarely_collected()
 def serve(usual: str, scratch: Path) -> None:
     """The `usual` service is loaded at once, and any other when a request names it."""
     channel = Channel(scratch)
