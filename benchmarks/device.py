@@ -1,24 +1,23 @@
 """Check and time the backend on a device: precision, the step, and whole trainings.
 
-python benchmarks/device.py SHARED [--device gpu] [TASK...]
+python benchmarks/device.py [--cases CASES] [--device gpu] [TASK...]
 
-SHARED holds score.py and its cases. It needs JAX, optax, scipy and shapely, but not VTK. Run it twice:
-the second time has a warm compilation cache. It exits with 1 if a check fails or a mark is missed.
+It needs the backend's dependencies, but not VTK. Run it twice: the second time has a warm compilation
+cache. It exits with 1 if a check fails or a mark is missed.
 """
 
-import argparse
 import sys
 import time
-from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from tasks import Task, worst
+from tasks import Task, parser_for, worst
 
 from flowmend.backend.problem.screening import Screening
 from flowmend.backend.runtime.devices import choose_devices, describe_devices, working_on
 from flowmend.backend.training.choice import train
+from flowmend.backend.training.sampling import Sampler
 from flowmend.backend.training.stepping import Schedule
 from flowmend.backend.training.trainer import CHUNK, Trainer
 
@@ -45,7 +44,8 @@ def product_rate():
 def step_operations(problem):
     """As XLA counts them, in one step of one network: it counts a loop's body once."""
     trainer = Trainer(problem, Screening(), lambda _: False, None)
-    batches = trainer.samplers[0].batches(trainer.recipe.batches, 0, CHUNK)
+    sampler = Sampler(problem, problem.probes, problem.windows[0], np.random.default_rng(0))
+    batches = sampler.batches(trainer.recipe.batches, 0, CHUNK)
     arguments = (
         Schedule(*np.ones((4, CHUNK), np.float32)),
         trainer.states[0],
@@ -56,9 +56,8 @@ def step_operations(problem):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("tasks", nargs="*", default=["sparse", "wake", "step"])
+    parser = parser_for(__doc__)
+    parser.add_argument("tasks", nargs="*", default=["sparse", "shedding", "spheroid"])
     parser.add_argument("--device", default="auto")
     given = parser.parse_intermixed_args()
     devices = choose_devices(given.device)
@@ -69,7 +68,7 @@ def main():
     )
     passed = error < 1e-5
     for name in given.tasks:
-        task, began = Task(given.shared, name), time.perf_counter()
+        task, began = Task(given.cases, name), time.perf_counter()
         problem = task.problem(device=given.device)
         solution = train(problem)
         took, history = time.perf_counter() - began, solution.history

@@ -30,7 +30,7 @@ PAPERS = {
 
 def estimate(task, recipe):
     history = train(task.problem(recipe=recipe, steps=10, polish=0)).history
-    steps = choose_recipe(task.problem(recipe=recipe), "cpu").steps
+    steps = choose_recipe(task.problem(recipe=recipe)).steps
     return float(np.median(np.diff(history["seconds"])) * steps)
 
 

@@ -100,7 +100,7 @@ def test_an_untrained_network_already_has_no_slip_on_a_body_in_a_duct(axis):
         ],
         axis=axis,
     )
-    network = choose_recipe(problem, "cpu").network
+    network = choose_recipe(problem).network
     assert network.walls == (2 if axis else 3)
     on = problem.domain.on_walls(np.linspace(0, 1, 100))
     points = jnp.array(

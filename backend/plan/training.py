@@ -20,7 +20,6 @@ class Sampling:
     wall: int = 64
     taps: int = 64
     inlet: int = 16
-    gpu_batches: int = 8  # over those of a CPU
     pool: int = 2**17  # points that are drawn once, and read round and round
     volume_pool: int = 2**16  # fewer, since triangles are slow to ask
     wall_layer: float = 0.15  # the mean distance of the points drawn near walls
@@ -37,7 +36,6 @@ class Schedule:
     best: float = 4.0
     fewest_steps: int = 700  # rather than train for less, do without further replicas
     most_replicas: int = 8
-    gpu_steps: float = 0.5  # over those of a CPU
     warm_up: int = 100  # steps
     decay: float = 0.85
     decay_power: float = 1.5

@@ -64,13 +64,9 @@ class Recipe:
         return np.asarray(self.rate * np.minimum(warm_up, decay).clip(max=1))
 
 
-def choose_recipe(problem: Problem, platform: str) -> Recipe:
+def choose_recipe(problem: Problem) -> Recipe:
     settings, plan = problem.settings, problem.plan.schedule
     recipe = RECIPES[settings.recipe](problem)
-    if platform != "cpu" and not recipe.published:
-        # A GPU's step takes as long as its launches do, whatever the batch.
-        sizes = {name: problem.plan.sampling.gpu_batches * n for name, n in recipe.batches.items()}
-        recipe = replace(recipe, batches=sizes, steps=round(recipe.steps * plan.gpu_steps))
     effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[settings.effort]
     replicas = _replicas(problem, recipe, effort)
     steps = round(effort * recipe.steps * recipe.replicas / replicas)

@@ -114,9 +114,6 @@ class Team:
         with jax.default_device(self._devices[0]):
             self._states = [jax.device_put(jax.tree.unflatten(tree, own)) for own in leaves]
 
-    def samplers(self) -> list[Sampler]:
-        return self._samplers
-
     def polish_batches(self) -> list[Batch]:
         return [sampler.batch(self._recipe.polish_batches) for sampler in self._samplers]
 

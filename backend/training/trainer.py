@@ -29,7 +29,6 @@ from flowmend.backend.training.loss import COEFFICIENTS, Constants, Loss, Parame
 from flowmend.backend.training.polish import polish
 from flowmend.backend.training.pools import Guess
 from flowmend.backend.training.recipes import choose_recipe
-from flowmend.backend.training.sampling import Sampler
 from flowmend.backend.training.stepping import Schedule, State, Stepper
 from flowmend.backend.training.team import Course, Member, Team, Teams
 from flowmend.backend.training.warm_start import starting_weights
@@ -89,7 +88,7 @@ class Trainer:
         [(self.platform, device)] = site.workers.host(choose_devices, [problem.settings.device])(
             [_described]
         )
-        self.recipe = recipe = choose_recipe(problem, self.platform)
+        self.recipe = recipe = choose_recipe(problem)
         self.history: list[dict[str, float]] = []
         self.held_out: Table = {}
         self.screening = screening
@@ -140,10 +139,6 @@ class Trainer:
     @property
     def states(self) -> list[State]:
         return self.teams.ask(Team.states)
-
-    @property
-    def samplers(self) -> list[Sampler]:
-        return self.teams.ask(Team.samplers)
 
     def run_to_check(self) -> None:
         held, plan = self.folds.number >= 0, self.problem.plan
@@ -198,7 +193,7 @@ class Trainer:
         return self.step + self.skipped < share * self.recipe.steps
 
     def _name_of_leg(self, share: float) -> str:
-        """It differs between the trainings of one job, and between a GPU's recipe and a CPU's."""
+        """It differs between the trainings of one job."""
         problem, recipe, frequency = self.problem, self.recipe, self.constants[0].frequency
         known = (
             (problem.model.name, problem.scales, problem.plan, self.warm, frequency),
