@@ -59,6 +59,7 @@ class Soap:
     drift_steps: int = 140  # over which the drift is averaged
     drift_gain: float = 12.0  # over the step itself,
     drift_onset: int = 1000  # which it reaches after so many steps
+    most_drift: float = 1.5  # with its gain; a step of Adam's is at most about 1
 
 
 @dataclass(frozen=True)

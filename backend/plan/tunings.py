@@ -194,7 +194,7 @@ _LEAKY_TURBULENT = replace(
     least_stress=6e-3,
 )
 # The equations are closed, so no prior misleads all replicas alike.
-_UNSTEADY = Tuning(2_400, 2.5, 1.0, 3.0, rate=1.4e-2, least_widening=3.0, oncoming=0.0)
+_UNSTEADY = Tuning(2_400, 2.5, 1.0, 3.0, rate=9e-3, least_widening=3.0, oncoming=0.0)
 
 _VOLUME = {"width": 56, "batches": 1.5, "through_wall": 1.0, "leak_gain": 0.0, "replicas": 2}
 
@@ -259,7 +259,7 @@ class Tunings:
         small_modes=1e-4,
     )
     unsteady: Tuning = _UNSTEADY
-    walled_unsteady: Tuning = _with(_UNSTEADY, steps=4_000)  # thin layers take longer
+    walled_unsteady: Tuning = _with(_UNSTEADY, steps=5_500, rate=7e-3)  # thin layers take longer
     # After fewer steps, a steady flow meets its equations no better than a shedding one.
     volume_steady: Tuning = _with(
         Tuning(2_000, 1.2, 5.0, 10.0, least_widening=3.0), _VOLUME, fewest_steps=1_400
@@ -269,5 +269,12 @@ class Tunings:
     volume_eddy: Tuning = _with(_EDDY, _VOLUME, steps=1_400, through_wall=0.1)
     volume_turbulent: Tuning = _with(_LEAKY_TURBULENT, _VOLUME, steps=1_400, through_wall=0.1)
     volume_unsteady: Tuning = _with(
-        _UNSTEADY, _VOLUME, layers=4, width=96, rate=3.5e-3, wavenumber=0.4, leak_weight=0.3
+        _UNSTEADY,
+        _VOLUME,
+        steps=3_400,
+        layers=4,
+        width=96,
+        rate=3.5e-3,
+        wavenumber=0.4,
+        leak_weight=0.3,
     )

@@ -47,7 +47,9 @@ def scale_by_soap(plan: Soap) -> Any:
             m = _accumulate(old, gradient, step, plan)
             direction = _direction(m, step, plan)
             m = m._replace(drift=optax.incremental_update(direction, m.drift, 1 / plan.drift_steps))
-            directions.append(direction + gain * m.drift)
+            # Where every step agrees with the last, the whole gain would throw the weights away.
+            most = plan.most_drift / jnp.sqrt((m.drift**2).mean() + TINY)
+            directions.append(direction + jnp.minimum(gain, most) * m.drift)
             moments.append(m)
         return jax.tree.unflatten(tree, directions), moments
 
