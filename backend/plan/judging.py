@@ -57,7 +57,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Expectation:
-    """Fitted to the true errors of benchmarks/first_contact.py and of the shared cases."""
+    """Fitted to the true errors of benchmarks/first_contact.py and accuracy.py."""
 
     freedoms: int = 150  # of a reconstruction, through which the probes' noise reaches it
     unseen: float = 1.5  # the error gathers in small regions, which few held-out probes touch

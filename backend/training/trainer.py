@@ -284,7 +284,7 @@ class Trainer:
             return polish(
                 self.loss,
                 list(map(Parameters, self.weights, self.changes)),
-                [state.balance for state in self.states],
+                jax.device_put([state.balance for state in self.states]),
                 self.teams.ask(Team.polish_batches),
                 [own for own in self.constants for _ in range(windows)],
                 windows,
