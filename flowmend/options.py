@@ -45,7 +45,7 @@ class Options(ReadingOptions, total=False):
     Allmaras, or nothing but smoothness and the law of the wall. Choices: spalart-allmaras, free.
     Default: spalart-allmaras."""
     effort: str | None
-    """How long to train: quick takes a quarter of standard, best four times as long. With quick,
+    """How long to train: quick takes 0.4 times the standard's steps, and best 4 times. With quick,
     auto does not look for shedding. Choices: quick, standard, best. Default: standard."""
     uncertainty: bool | None
     """Add error bars to fields, forces and coefficients. Takes up to three times as long."""

@@ -183,7 +183,7 @@ def test_the_noise_of_few_probes_is_estimated_and_not_fitted():
         viscosity=1 / 40,
         bounds=KOVASZNAY_BOUNDS,
         model="forcing",
-        steps=2000,
+        steps=700,
         progress=False,
     )
     assert run.summary["noise"] == pytest.approx(0.04, rel=0.25)

@@ -45,7 +45,8 @@ class Schedule:
     converged_misfit: float = 5e-4
     converged_residual: float = 1.5e-3
     hurry: int = 4  # how much faster the schedule then runs
-    coefficient_rate: float = 0.15  # over that of the weights
+    # Over that of the weights, for the viscosity, which may start decades off, λ and the frequency
+    coefficient_rates: tuple[float, float, float] = (1.0, 0.3, 0.15)
 
 
 @dataclass(frozen=True)

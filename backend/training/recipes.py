@@ -23,8 +23,8 @@ MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocati
 
 
 @cache  # or no compiled step would be recognised again
-def _soap(plan: Soap, coefficient_rate: float) -> Optimiser:
-    return Optimiser(scale_by_soap(plan), plan.period, rebased, coefficient_rate)
+def _soap(plan: Soap, coefficient_rates: tuple[float, ...]) -> Optimiser:
+    return Optimiser(scale_by_soap(plan), plan.period, rebased, coefficient_rates)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Recipe:
     @property
     def optimiser(self) -> Optimiser:
         """Without the rate, so that one compiled step serves a training of any length."""
-        return ADAM if self.published else _soap(self.soap, self.schedule.coefficient_rate)
+        return ADAM if self.published else _soap(self.soap, self.schedule.coefficient_rates)
 
     @property
     def polish_batches(self) -> Sizes:

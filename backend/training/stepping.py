@@ -32,7 +32,7 @@ class Optimiser(NamedTuple):
     transformation: Any  # of optax
     period: int = 1  # steps, after which its state is renewed
     renewed: Callable[[Any], Any] = lambda state: state
-    coefficient_rate: float = 1.0  # over that of the weights
+    coefficient_rates: tuple[float, ...] = (1.0,) * len(COEFFICIENTS)  # over that of the weights
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Stepper:
         self, schedule: Schedule, state: State, batches: Batch, constants: Constants
     ) -> tuple[State, Costs]:
         """A step for each entry of the schedule, in whole periods. Returns the mean costs."""
-        loss, (transformation, period, renewed, slower) = self.loss, self.optimiser
+        loss, (transformation, period, renewed, rates) = self.loss, self.optimiser
 
         def step(state: State, inputs: tuple[Batch, Schedule]) -> tuple[State, Costs]:
             batch, now = inputs
@@ -61,7 +61,7 @@ class Stepper:
 
             gradient, costs = jax.grad(objective, has_aux=True)(state.parameters)
             direction, moments = transformation.update(gradient, state.optimiser, step=now.step)
-            direction = direction._replace(coefficients=slower * direction.coefficients)
+            direction = direction._replace(coefficients=jnp.array(rates) * direction.coefficients)
             parameters = jax.tree.map(lambda p, d: p - now.rate * d, state.parameters, direction)
             balance = loss.weighting.next(state.balance, costs)
             return State(parameters, moments, balance), costs
