@@ -83,7 +83,7 @@ def soap(learning_rate):
     def update(gradients, state, _=None):
         directions, moments = lent.update(gradients, state[1], step=state[0])
         moments = jax.lax.cond(state[0] % Soap.period == 0, rebased, list, moments)
-        directions[0]["trained"] *= Schedule.coefficient_rate
+        directions[0]["trained"] *= jnp.array(Schedule.coefficient_rates[:2])
         return jax.tree.map(lambda d: -learning_rate * d, directions), (state[0] + 1, moments)
 
     return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.init(own)), update)
