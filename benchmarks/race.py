@@ -109,7 +109,7 @@ def main():
         parser.add_argument(f"--{name}", metavar="PYTHON")
     parser.add_argument("--peers", nargs="+", choices=PEERS, help="default: all with a Python")
     parser.add_argument("--patience", type=float, default=6, help="a peer's most, over our time")
-    parser.add_argument("--output", type=Path, help="a picture, such as docs/images/race.png")
+    parser.add_argument("--output", type=Path, help="a picture")
     given = parser.parse_intermixed_args()
     ready = [peer for peer, (_, library, _) in PEERS.items() if vars(given)[library]]
     for peer in set(given.peers or ()) - set(ready):

@@ -1,6 +1,6 @@
 """The papers' studies: the error against the probes' spacing and noise, beside a spline's.
 
-python benchmarks/studies.py cylinder [--effort quick] [--output docs/images/papers.png]
+python benchmarks/studies.py cylinder [--effort quick] [--output study.png]
 python benchmarks/studies.py hill --cases CASES [--closure free]
 
 The cylinder's follows the mean-flow paper, and the hill's has the probes of Patel et al. (2024).
