@@ -52,7 +52,7 @@ def step_operations(problem):
         batches,
         trainer.constants[0],
     )
-    return jax.jit(trainer.stepper).lower(*arguments).cost_analysis()["flops"]
+    return jax.jit(trainer.recipe.stepper(trainer.loss)).lower(*arguments).cost_analysis()["flops"]
 
 
 def main():

@@ -3,13 +3,13 @@
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 import pytest
 
 from flowmend.backend.calculus.jets import closure
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.plan.training import Soap
-from flowmend.backend.training.soap import rebased, scale_by_soap
+from flowmend.backend.training.optimiser import Adam
+from flowmend.backend.training.soap import DriftingSoap
 
 
 @pytest.fixture(autouse=True)
@@ -109,18 +109,16 @@ def test_soap_beats_adam_where_the_curvature_is_not_along_the_axes():
     mixing = np.linalg.qr(rng.normal(size=(12, 12)))[0] * np.logspace(0, -2, 12)
     target = rng.normal(size=(12, 8))
 
-    def final_loss(scaling, renewed=lambda state: state):
-        optimiser = optax.chain(
-            scaling, optax.scale_by_learning_rate(optax.linear_schedule(0.05, 0, 2000))
-        )
-        loss = lambda w: jnp.sum((mixing.T @ (w - target)) ** 2)  # noqa: E731
+    def final_loss(optimiser):
+        def loss(w):
+            return jnp.sum((mixing.T @ (w - target)) ** 2)
 
         def step(carry, number):
-            update, state = optimiser.update(jax.grad(loss)(carry[0]), carry[1], step=number)
-            moments = jax.lax.cond(number % 20 == 0, renewed, lambda same: same, state[0])
-            return (carry[0] + update, (moments, state[1])), None
+            direction, state = optimiser.directions(jax.grad(loss)(carry[0]), carry[1], number)
+            state = jax.lax.cond(number % 20 == 0, optimiser.renewed, lambda same: same, state)
+            return (carry[0] - 0.05 * (1 - number / 2000) * direction, state), None
 
         start = jnp.zeros(target.shape)
-        return loss(jax.lax.scan(step, (start, optimiser.init(start)), np.arange(1, 2001))[0][0])
+        return loss(jax.lax.scan(step, (start, optimiser.start(start)), np.arange(1, 2001))[0][0])
 
-    assert final_loss(scale_by_soap(Soap()), rebased) < 0.01 * final_loss(optax.scale_by_adam())
+    assert final_loss(DriftingSoap(Soap())) < 0.01 * final_loss(Adam())

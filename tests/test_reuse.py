@@ -25,7 +25,7 @@ import flowmend, jax, numpy as np, sys
 side = float(sys.argv[1])
 square = np.array([(0, 0), (side, 0), (side, side), (0, side), (0, 0)])
 try:
-    run = flowmend.reconstruct("probes.csv", wall=square, viscosity=0.025, steps=100)
+    run = flowmend.reconstruct("probes.csv", wall=square, viscosity=0.025, steps=200)
 except flowmend.UnsoundError as error:
     run = error.run
 assert len(run.solution.network.poles) == 4
@@ -56,10 +56,10 @@ def test_other_probes_and_another_outline_need_no_new_training_step(here):
     def compiled_after(side, probes):
         write_csv("probes.csv", kovasznay_probes(probes))
         run(sys.executable, "-c", TRAINING, side, env=os.environ | {"FLOWMEND_CACHE": "cache"})
-        return set(here.glob("cache/compiled/jit__alone*"))
+        return {*here.glob("cache/compiled/traced-*"), *here.glob("cache/compiled/jit_call-*")}
 
     first = compiled_after(0.3, 100)
-    assert first
+    assert len(first) == 2 * len(list(here.glob("cache/compiled/traced-*"))) > 0
     assert compiled_after(0.35, 300) == first
 
 

@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from flowmend.backend.runtime.programs import compiled
 from flowmend.errors import SetupError
 
 # A GPU would time many kernels for each small product, which takes longer than they ever save.
@@ -66,7 +67,9 @@ def for_each_network[T](
 ) -> list[T]:
     """`work(shared, ...)` on each network's own arguments: in threads on a CPU, else as one."""
     if len(devices) == 1 and devices[0].platform == "cpu":
-        return side_by_side(partial(_alone, work, shared), *own, device=devices[0])
+        with working_on(devices[0]):
+            alone = compiled(work, shared, *(each[0] for each in own), device=devices[0])
+        return side_by_side(partial(alone, shared), *own, device=devices[0])
     count = max(n for n in range(1, len(devices) + 1) if len(own[0]) % n == 0)
     mesh = Mesh(np.array(devices[:count]), ("networks",))
     # Placed as the results will be, or the second call would compile again.
@@ -74,11 +77,6 @@ def for_each_network[T](
     with working_on(devices[0]):
         results: list[T] = jax.block_until_ready(_together(work, mesh, *placed))
     return results
-
-
-@partial(jax.jit, static_argnums=0)
-def _alone[T](work: Callable[..., T], *arguments: Any) -> T:
-    return work(*arguments)
 
 
 @partial(jax.jit, static_argnums=(0, 1), compiler_options=UNTUNED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import jax
 import numpy as np
@@ -17,7 +17,8 @@ from flowmend.backend.problem.problem import Problem
 from flowmend.backend.problem.screening import Screening
 from flowmend.backend.problem.windows import shares_of
 from flowmend.backend.runtime.compilation import compilations_kept
-from flowmend.backend.runtime.devices import choose_devices, side_by_side
+from flowmend.backend.runtime.devices import choose_devices, side_by_side, working_on
+from flowmend.backend.runtime.programs import compiled
 from flowmend.backend.shapes import Cloud, Inputs, Mask, Point, Points
 from flowmend.backend.solution.assessment import Assessment, Check
 from flowmend.backend.solution.levels import levels
@@ -220,10 +221,12 @@ class Solution:
         )
         numbers = (np.array(own, np.float32) for own in constants)
         arguments = jax.device_put((weights, self.network.landmarks, *numbers), device)
-        static = self.network.among(Landmarks()), self.problem.kinematics, derive
+        evaluation = _Evaluation(self.network.among(Landmarks()), self.problem.kinematics, derive)
+        with working_on(device):
+            evaluate = compiled(evaluation, padded[0], *arguments, device=device)
 
         def passes(chunks: np.ndarray) -> Table:
-            found = [_derive(*static, chunk, *arguments) for chunk in chunks]
+            found = [evaluate(chunk, *arguments) for chunk in chunks]
             return {name: np.concatenate([own[name] for own in found]) for name in found[0]}
 
         tasks = np.array_split(padded[1:], max(2, len(padded) // PASSES))
@@ -245,22 +248,21 @@ class _Readings:
         return {own.name: own.read(self.model, flow) for own in self.measurements}
 
 
-@partial(jax.jit, static_argnums=(0, 1, 2))
-def _derive(
-    network: Network,
-    kinematics: Kinematics,
-    derive: Derive,
-    points: Inputs,
-    weights: Weights,
-    landmarks: Landmarks,
-    *constants: Array,
-) -> dict[str, Array]:
-    """A column of `points` beyond the network's axes is the time of a periodic flow."""
-    return network.among(landmarks).apply(
-        weights,
-        kinematics.inputs(points[:, : len(network.axes)]),
-        lambda outputs: derive(Flow(kinematics, outputs, points, *constants)),
-    )
+@dataclass(frozen=True)
+class _Evaluation:
+    network: Network
+    kinematics: Kinematics
+    derive: Derive
+
+    def __call__(
+        self, points: Inputs, weights: Weights, landmarks: Landmarks, *constants: Array
+    ) -> dict[str, Array]:
+        """A column of `points` beyond the network's axes is the time of a periodic flow."""
+        return self.network.among(landmarks).apply(
+            weights,
+            self.kinematics.inputs(points[:, : len(self.network.axes)]),
+            lambda outputs: self.derive(Flow(self.kinematics, outputs, points, *constants)),
+        )
 
 
 def _mean(values: np.ndarray) -> float:

@@ -15,6 +15,7 @@ from flowmend.backend.calculus.network import Landmarks, Network, Outputs, Weigh
 from flowmend.backend.physics.term import Stage, Term
 from flowmend.backend.plan import Plan
 from flowmend.backend.plan.tunings import Tuning
+from flowmend.backend.runtime.programs import storable
 from flowmend.backend.training.sampling import Batch
 from flowmend.backend.training.weighting import Costs, Equal
 
@@ -23,6 +24,7 @@ COEFFICIENTS = ("viscosity", "convection", "frequency")
 PASSES = (("interior",), ("probes", "wall", "taps"), ("inlet",))
 
 
+@storable
 class Parameters(NamedTuple):
     weights: Weights
     coefficients: Any  # one row, of changes to the constants: logarithmic, except for λ

@@ -1,11 +1,9 @@
 """A recipe says which network is trained and how: Flowmend's own way, or a paper's."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import jax.numpy as jnp
 import numpy as np
-import optax
 
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.physics.term import Prior, Term
@@ -13,18 +11,14 @@ from flowmend.backend.physics.terms import data, equations, walls
 from flowmend.backend.plan.training import Schedule, Soap
 from flowmend.backend.problem.layers import layers_of
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.training.loss import COEFFICIENTS, Loss
+from flowmend.backend.training.optimiser import Adam
 from flowmend.backend.training.sampling import Sizes
-from flowmend.backend.training.soap import rebased, scale_by_soap
-from flowmend.backend.training.stepping import Optimiser
+from flowmend.backend.training.soap import DriftingSoap
+from flowmend.backend.training.stepping import Stepper
 from flowmend.backend.training.weighting import ByNoise, Dynamic, Equal
 
-ADAM = Optimiser(optax.with_extra_args_support(optax.scale_by_adam()))
 MEAN_FLOW_POINTS, IDENTIFICATION_POINTS = 25_000, 5_000  # the papers' collocation points
-
-
-@cache  # or no compiled step would be recognised again
-def _soap(plan: Soap, coefficient_rates: tuple[float, ...]) -> Optimiser:
-    return Optimiser(scale_by_soap(plan), plan.period, rebased, coefficient_rates)
 
 
 @dataclass(frozen=True)
@@ -44,10 +38,10 @@ class Recipe:
     def published(self) -> bool:
         return self.weighting.published
 
-    @property
-    def optimiser(self) -> Optimiser:
-        """Without the rate, so that one compiled step serves a training of any length."""
-        return ADAM if self.published else _soap(self.soap, self.schedule.coefficient_rates)
+    def stepper(self, loss: Loss) -> Stepper:
+        if self.published:
+            return Stepper(loss, Adam(), (1.0,) * len(COEFFICIENTS))
+        return Stepper(loss, DriftingSoap(self.soap), self.schedule.coefficient_rates)
 
     @property
     def polish_batches(self) -> Sizes:

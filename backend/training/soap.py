@@ -4,19 +4,22 @@ The equations make narrow valleys, along which SOAP alone creeps. So its steps a
 long memory of themselves, in which the swings across a valley cancel and the drift adds up.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 from jax import Array
 from jax.custom_batching import sequential_vmap
 
 from flowmend.backend.plan.training import Soap
+from flowmend.backend.runtime.programs import storable
+from flowmend.backend.training.optimiser import Optimiser
 
 TINY = 1e-30
 
 
+@storable
 class Moments(NamedTuple):
     """The statistics of one matrix's gradient. All but the drift are held in the current bases."""
 
@@ -29,31 +32,43 @@ class Moments(NamedTuple):
     drift: Array
 
 
-def scale_by_soap(plan: Soap) -> Any:
-    """An optax transformation for a tree of matrices. `update` takes the `step`, counted from 1.
+@dataclass(frozen=True)
+class DriftingSoap(Optimiser):
+    """For a tree of matrices."""
 
-    The caller has its state `rebased` now and then. As a branch within each step, that would make
-    a GPU wait for the host.
-    """
+    plan: Soap
 
-    def init(parameters: Any) -> list[Moments]:
+    def start(self, parameters: Any) -> list[Moments]:
         return list(map(_start, jax.tree.leaves(parameters)))
 
-    def update(gradients: Any, state: list[Moments], _: Any = None, *, step: Array) -> Any:
-        leaves, tree = jax.tree.flatten(gradients)
+    def directions(self, gradients: Any, state: list[Moments], step: Array) -> tuple[Any, Any]:
+        plan, (leaves, tree) = self.plan, jax.tree.flatten(gradients)
         gain = plan.drift_gain * jnp.minimum(1, step / plan.drift_onset)
-        directions, moments = [], []
+        directions, moments, share = [], [], 1 / plan.drift_steps
         for old, gradient in zip(state, leaves, strict=True):
             m = _accumulate(old, gradient, step, plan)
             direction = _direction(m, step, plan)
-            m = m._replace(drift=optax.incremental_update(direction, m.drift, 1 / plan.drift_steps))
+            m = m._replace(drift=share * direction + (1 - share) * m.drift)
             # Where every step agrees with the last, the whole gain would throw the weights away.
             most = plan.most_drift / jnp.sqrt((m.drift**2).mean() + TINY)
             directions.append(direction + jnp.minimum(gain, most) * m.drift)
             moments.append(m)
         return jax.tree.unflatten(tree, directions), moments
 
-    return optax.GradientTransformationExtraArgs(init, update)
+    @property
+    def period(self) -> int:
+        return self.plan.period
+
+    def renewed(self, state: list[Moments]) -> list[Moments]:
+        factors = [f for m in state for f in (m.left_factor, m.right_factor)]
+        factors = [f / (jnp.trace(f) + TINY) for f in factors]
+        # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
+        # block each other for good.
+        turns = jax.lax.platform_dependent(
+            cpu=lambda: [sequential_vmap(lambda f: jnp.linalg.eigh(f)[1])(f) for f in factors],
+            default=lambda: _eigenvectors_at_once(factors),
+        )
+        return list(map(_rebase, state, turns[::2], turns[1::2]))
 
 
 def _start(matrix: Array) -> Moments:
@@ -90,17 +105,6 @@ def _direction(m: Moments, step: Array, plan: Soap) -> Array:
         stride = 1 / jnp.sqrt(jnp.sqrt(size / size.mean() + 1e-6))
         direction *= stride / jnp.sqrt((stride**2).mean())
     return m.left_basis @ direction @ m.right_basis.T
-
-
-def rebased(moments: list[Moments]) -> list[Moments]:
-    factors = [f / (jnp.trace(f) + TINY) for m in moments for f in (m.left_factor, m.right_factor)]
-    # On a CPU, a batched eigh waits for XLA's own threads, and two trainings side by side then
-    # block each other for good.
-    turns = jax.lax.platform_dependent(
-        cpu=lambda: [sequential_vmap(lambda f: jnp.linalg.eigh(f)[1])(f) for f in factors],
-        default=lambda: _eigenvectors_at_once(factors),
-    )
-    return list(map(_rebase, moments, turns[::2], turns[1::2]))
 
 
 def _eigenvectors_at_once(factors: list[Array]) -> list[Array]:

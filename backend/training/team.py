@@ -18,7 +18,7 @@ from flowmend.backend.training.loss import Constants, Loss
 from flowmend.backend.training.pools import Guess
 from flowmend.backend.training.recipes import Recipe
 from flowmend.backend.training.sampling import Batch, Sampler
-from flowmend.backend.training.stepping import Schedule, State, Stepper
+from flowmend.backend.training.stepping import Schedule, State
 from flowmend.backend.training.workers import Workers
 
 
@@ -64,7 +64,7 @@ class Team:
     def __init__(self, course: Course, members: list[Member]) -> None:
         problem, self._recipe = course.problem, course.recipe
         self._devices = choose_devices(problem.settings.device)
-        self._stepper = Stepper(course.loss, course.recipe.optimiser)
+        self._stepper = course.recipe.stepper(course.loss)
         self._replicas, self._probes = [own.replica for own in members], len(problem.probes["x"])
         probes = {r: replicas.probes_of(problem, r) for r in set(self._replicas)}
         self._samplers = [

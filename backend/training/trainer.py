@@ -29,7 +29,7 @@ from flowmend.backend.training.loss import COEFFICIENTS, Constants, Loss, Parame
 from flowmend.backend.training.polish import polish
 from flowmend.backend.training.pools import Guess
 from flowmend.backend.training.recipes import choose_recipe
-from flowmend.backend.training.stepping import Schedule, State, Stepper
+from flowmend.backend.training.stepping import Schedule, State
 from flowmend.backend.training.team import Course, Member, Team, Teams
 from flowmend.backend.training.warm_start import starting_weights
 from flowmend.backend.training.weighting import Costs
@@ -104,7 +104,6 @@ class Trainer:
             problem.plan,
             tuple(name for name, given in problem.coefficients.items() if given is None),
         )
-        self.stepper = Stepper(self.loss, recipe.optimiser)
 
         rng = np.random.default_rng(settings.seed)
         self.folds = folds(problem, rng)

@@ -18,7 +18,7 @@ sys.path.append(str(Path(__file__).resolve().parents[2]))  # Flowmend is not ins
 import deepxde as dde
 
 from flowmend.backend.plan.training import Schedule, Soap
-from flowmend.backend.training.soap import rebased, scale_by_soap
+from flowmend.backend.training.soap import DriftingSoap
 
 equations = import_module("volume" if given.SPACE == 3 else "plane")
 
@@ -78,15 +78,15 @@ class Clock(dde.callbacks.Callback):
 
 def soap(learning_rate):
     """Neither DeepXDE nor optax has SOAP, so it is lent Flowmend's, with its schedule."""
-    lent = scale_by_soap(Soap())
+    lent = DriftingSoap(Soap())
 
     def update(gradients, state, _=None):
-        directions, moments = lent.update(gradients, state[1], step=state[0])
-        moments = jax.lax.cond(state[0] % Soap.period == 0, rebased, list, moments)
+        directions, moments = lent.directions(gradients, state[1], state[0])
+        moments = jax.lax.cond(state[0] % lent.period == 0, lent.renewed, list, moments)
         directions[0]["trained"] *= jnp.array(Schedule.coefficient_rates[:2])
         return jax.tree.map(lambda d: -learning_rate * d, directions), (state[0] + 1, moments)
 
-    return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.init(own)), update)
+    return optax.GradientTransformation(lambda own: (jnp.ones(()), lent.start(own)), update)
 
 
 optimiser, decay, power = {
