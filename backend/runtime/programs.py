@@ -67,7 +67,7 @@ def _program(work: Callable[..., Any], tree: Any, shapes: Any, precision: Any, d
         stored = bytes(jax.export.export(program, platforms=["cpu"])(*shapes).serialize())
         _write(path, gzip.compress(stored, 1))  # for its checksum
     # Unless told, JAX would compile once for NumPy's arrays and again for its own results.
-    on_cpu = jax.sharding.SingleDeviceSharding(device)
+    on_cpu = jax.sharding.make_single_device_sharding(device)
     return jax.jit(jax.export.deserialize(bytearray(stored)).call, in_shardings=on_cpu)
 
 

@@ -47,6 +47,7 @@ class Solution:
     discounted: np.ndarray = field(default_factory=lambda: np.zeros(0, int))  # rows of the probes
     screening: Screening = field(default_factory=Screening)
     assessment: Assessment = field(default_factory=Assessment)
+    _latest: dict[bytes, Table] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def stopped(self) -> bool:
@@ -90,16 +91,30 @@ class Solution:
 
     def fields(self, points: Cloud) -> Table:
         """All that the model knows, at points in the fluid."""
+        model, places = self.problem.model, points[:, : len(self.problem.axes)]
+        if places.shape == points.shape:
+            found = model.shown(self._levelled(points), None)
+        else:
+            found = model.shown(self._modes_at(places), self.frequency * points[:, -1])
+        if "convection" in self.undetermined or self.assessment.withholds("p"):
+            return {name: own for name, own in found.items() if name.partition("_")[0] != "p"}
+        return found
+
+    def _levelled(self, points: Cloud) -> Table:
         model = self.problem.model
         found = self.derived(points, model.fields)
         if apart := tuple(own for own in self.problem.measurements if own.outputs):
             found |= self.derived(points, _Readings(model, apart))
-        for own in found.keys() & {"p", "p_mean", "p_modified"}:
+        for own in found.keys() & {"p", "p_modified"}:
             found[own] += self._pressure_level(points)
-        found = model.levelled(found, lambda: self._at_origin, self.frequency * points[:, -1])
-        if "convection" in self.undetermined or self.assessment.withholds("p"):
-            return {name: own for name, own in found.items() if name.partition("_")[0] != "p"}
-        return found
+        return model.levelled(found, lambda: self._at_origin)
+
+    def _modes_at(self, places: Points) -> Table:
+        """The frames of a period ask for the same places again and again."""
+        if (key := places.tobytes()) not in self._latest:
+            self._latest.clear()
+            self._latest[key] = self._levelled(places)
+        return {name: own.copy() for name, own in self._latest[key].items()}
 
     def readings(self, points: Cloud) -> Table:
         """What the problem's probes would show at these points."""

@@ -80,8 +80,12 @@ class Model(ABC):
     def curl_of_forcing(self, flow: Flow) -> Scalars:
         return flow.steady_vorticity
 
-    def levelled(self, fields: Table, at_origin: Callable[[], Table], phase: np.ndarray) -> Table:
+    def levelled(self, fields: Table, at_origin: Callable[[], Table]) -> Table:
         """With any level that neither the equations nor the taps fix set to 0 at the origin."""
+        return fields
+
+    def shown(self, fields: Table, phase: np.ndarray | None) -> Table:
+        """What users get of the fields; of a periodic flow, perhaps at a phase for each point."""
         return fields
 
     def reported(self, coefficients: dict[str, float]) -> dict[str, float]:

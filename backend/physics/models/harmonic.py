@@ -129,23 +129,30 @@ class Harmonic(Model):
         fields = super().fields(flow) | flow.named("f", -u.along(u.value).sum(1) / 2)
         fields |= {"p_modified": flow.pressure.value}
         shapes = modes(flow).components | {"p": modes(flow).pressure.value}
-        if flow.time is not None:
-            now = self.seen(flow)
-            fields |= {f"{name}_mean": fields[name] for name in shapes}
-            fields |= now.components | {"p": now.pressure.value, "vorticity": now.vorticity.value}
+        shapes["vorticity"] = modes(flow).vorticity.value
         return fields | {
             f"{name}_{mode}": shape[i]
             for i, mode in enumerate(MODES)
             for name, shape in shapes.items()
         }
 
-    def levelled(self, fields: Table, at_origin: Callable[[], Table], phase: np.ndarray) -> Table:
+    def levelled(self, fields: Table, at_origin: Callable[[], Table]) -> Table:
         """The pressure's origin holds at every phase."""
-        levels = {name: at_origin()[name][0] for name in (f"p_{mode}" for mode in MODES)}
-        fields = fields | {name: fields[name] - level for name, level in levels.items()}
-        if "p_mean" in fields:
-            fields["p"] = fields["p"] - list(levels.values()) @ waves(phase, xp=np)
-        return fields
+        names = (f"p_{mode}" for mode in MODES)
+        return fields | {name: fields[name] - at_origin()[name][0] for name in names}
+
+    def shown(self, fields: Table, phase: np.ndarray | None) -> Table:
+        shown = {name: own for name, own in fields.items() if not name.startswith("vorticity_")}
+        if phase is None:
+            return shown
+        shown |= {f"{name}_mean": fields[name] for name in "uvp"}
+        basis = waves(phase, xp=np)
+        for name in (*"uvp", "vorticity"):
+            moving = (
+                wave * fields[f"{name}_{mode}"] for wave, mode in zip(basis, MODES, strict=True)
+            )
+            shown[name] = sum(moving, fields[name])
+        return shown
 
     def reported(self, coefficients: dict[str, float]) -> dict[str, float]:
         return {"period": 2 * np.pi / coefficients["frequency"]} if coefficients else {}
