@@ -27,7 +27,7 @@ def as_in_a_new_process(work, *arguments):
 def direction(plan, gradient=GRADIENT):
     """The program's, which must be that of the plain function."""
     soap, gradient = DriftingSoap(plan), jax.numpy.asarray(gradient)
-    arguments = gradient, soap.start(gradient), np.float32(3)
+    arguments = gradient, soap.start(gradient), jax.numpy.float32(3)
     found = as_in_a_new_process(soap.directions, *arguments)[0]
     np.testing.assert_allclose(found, soap.directions(*arguments)[0], rtol=1e-5)
     return found
