@@ -12,19 +12,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from types import FunctionType, MethodType
 from typing import Any
 
 import jax
-import numpy as np
 
 from flowmend.caches import cache_folder, is_ready
 
 # Taken on import, since the files may change under a process that keeps their earlier code.
 SOURCE = hashlib.sha256(
-    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("[!.]*.py")))
 ).hexdigest()
+LIBRARIES = tuple(map(version, ("jax", "numpy", "optax")))
 PRECISION = ("jax_enable_x64", "jax_default_matmul_precision")
 
 
@@ -53,7 +54,7 @@ def _program(work: Callable[..., Any], tree: Any, shapes: Any, precision: Any, d
         return work(*tree.unflatten(leaves))
 
     try:
-        known = SOURCE, jax.__version__, np.__version__, described(work), tree, shapes, precision
+        known = SOURCE, LIBRARIES, described(work), tree, shapes, precision
     except Unknown:
         return program
     if not is_ready(folder := cache_folder("compiled")):
