@@ -9,6 +9,7 @@ from volumes import beltrami, beltrami_tracks
 
 import flowmend
 from flowmend.backend.analysis.holdout import folds
+from flowmend.backend.training.replicas import probes_of
 from flowmend.converters.meshes import table_of
 from flowmend.job import Job
 
@@ -197,3 +198,12 @@ def test_of_two_particles_that_claim_one_predecessor_only_its_own_goes_on(here):
     Path("ptv_is.2").write_text("2\n0 -2 5 5 5\n0 -2 1 1 1\n")
     first, other, own = table_of(flowmend.read(here, **MILLIMETRES))["track"]
     assert first == own != other
+
+
+def test_error_bars_keep_the_lesser_trust_in_noisy_accelerations():
+    tracks, rng = beltrami_tracks(400), np.random.default_rng(0)
+    true = beltrami(*only(tracks, *"xyzt").values())
+    tracks |= {name: rng.normal(true[name], 0.1) for name in "uvw"}
+    plain, with_bars = (probes_of(posed(tracks, uncertainty=own), 0) for own in (False, True))
+    assert "trust_u" in with_bars and plain["trust_a_x"].mean() < 0.99
+    assert with_bars["trust_a_x"] == pytest.approx(plain["trust_a_x"] * with_bars["trust_u"])

@@ -29,5 +29,5 @@ def probes_of(problem: Problem, replica: int) -> Table:
         if not errors and len(probes["x"]) >= problem.plan.noise.plenty:
             # Resampling stands in for a noise that is not stated.
             weights = 1 + sign * rng.choice([-1, 1], len(probes["x"]))
-            trust = dict.fromkeys(problem.measured, weights)
+            trust = {name: weights * trust.get(name, 1) for name in problem.measured}
     return probes | {f"trust_{name}": own for name, own in trust.items()}
