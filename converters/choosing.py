@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from flowmend.converters import measures
-from flowmend.converters.components import speed_adds
+from flowmend.converters.components import Columns, speed_adds
 from flowmend.converters.names import (
     AXES,
     COMPONENTS,
@@ -21,7 +21,6 @@ from flowmend.converters.names import (
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
-Columns = Mapping[str, np.ndarray]
 NAMES = tuple(dict.fromkeys((*KINDS, *SYNONYMS.values())))
 GROUPS = (tuple(COMPONENTS), ("uu", "vv", "ww"), ERRORS)
 PART = re.compile(r"(.+?)(?:[:_ .-]?([\dxyz])|[\[(]([\dxyzijk])[\])])", re.IGNORECASE)

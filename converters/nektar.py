@@ -117,13 +117,22 @@ def _lend(source: Path, target: Path) -> None:
         (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
 
 
+def _dimensions(mesh: Path) -> str:
+    import h5py
+
+    with h5py.File(mesh) as file:
+        shapes = set(file.get("NEKTAR/GEOMETRY/MESH", ()))
+    return "3" if shapes & {"HEX", "PRISM", "PYR", "TET"} else "2"
+
+
 def _document(path: Path) -> ElementTree.Element:
     if not path.is_file():
         raise InputError(f"Its mesh {path} does not exist. Check the path.")
     data = path.read_bytes()
     if data.startswith(HDF5):
         root = ElementTree.Element("NEKTAR")
-        ElementTree.SubElement(root, "GEOMETRY", DIM="2", SPACE="2", HDF5FILE=path.name)
+        size = _dimensions(path)
+        ElementTree.SubElement(root, "GEOMETRY", DIM=size, SPACE=size, HDF5FILE=path.name)
         return root
     try:
         return ElementTree.fromstring(gzip.decompress(data) if data.startswith(GZIP) else data)

@@ -21,7 +21,7 @@ def vectors(
     if np.ndim(valid):
         columns = {label: c for label, c in columns.items() if parse_label(label).name != "valid"}
         columns["valid"] = np.broadcast_to(valid, size)
-    if np.any(replaced):
+    if np.ndim(replaced):  # even if none is, so that all frames of a series have the same columns
         columns = columns | {"replaced": np.broadcast_to(replaced, size)}
     return Labelled(columns, format=format, needs_units=True, **info)
 

@@ -138,11 +138,11 @@ def _standard_frames(
 def by_time(mesh: meshio.Mesh, as_listed: bool = False) -> Iterator[meshio.Mesh]:
     """A table with a column t, as snapshots. `as_listed` keeps the order of each one's rows."""
     table = table_of(mesh)
-    if "t" not in table or "x" not in table:
+    if "t" not in table or not (axes := [axis for axis in "xyz" if axis in table]):
         yield mesh
         return
     times = table.pop("t")
-    order = np.lexsort((times,) if as_listed else (table["x"], table["y"], times))
+    order = np.lexsort((times,) if as_listed else (*(table[axis] for axis in axes), times))
     for rows in np.split(order, np.flatnonzero(np.diff(times[order])) + 1):
         info = mesh.info | {"time": float(times[rows[0]]), "grid_shape": None}
         yield make_mesh({name: column[rows] for name, column in table.items()}, **info)
@@ -236,8 +236,9 @@ def join(parts: Sequence[meshio.Mesh], for_training: bool = False) -> meshio.Mes
     for table, part in zip(tables, parts, strict=True):
         if "time" in part.info:
             table.setdefault("t", np.full(len(part.points), part.info["time"]))
+    blanks = [np.full(len(part.points), np.nan) for part in parts]
     joined: Table = {
-        name: np.concatenate([t.get(name, np.full(len(t["x"]), np.nan)) for t in tables])
+        name: np.concatenate([t.get(name, blank) for t, blank in zip(tables, blanks, strict=True)])
         for name in dict.fromkeys(chain(*tables))
     }
     return make_mesh(

@@ -242,7 +242,7 @@ def write(path: Path, frames: Iterator[tuple[Table, meshio.Mesh]]) -> None:
             )
             if faces and not shape:
                 layout = f"N={len(mesh.points)}, E={sum(map(len, faces))}, ZONETYPE=FEQUADRILATERAL"
-            when = "" if time is None else f", SOLUTIONTIME={time!r}"
+            when = "" if time is None else f", SOLUTIONTIME={float(time)!r}"
             file.write(f"ZONE {layout}, DATAPACKING=POINT{when}\n")
             file.writelines(format_rows(table, " "))
             if faces and not shape:

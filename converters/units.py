@@ -189,7 +189,8 @@ def standardise(mesh: meshio.Mesh, reading: Reading) -> meshio.Mesh:
     units |= {"p": pressure} if pressure else {}
     details = {"units": units, "to_metres": length.size if length else 1.0}
     details |= {"to_seconds": seconds.size} if seconds else {}
-    details |= {"pressure_scaled": speed.size**2 if speed and not pressure else 1.0}
+    scaled = speed.size**2 if speed and not pressure else 1.0
+    details |= {"pressure_scaled": scaled * info.get("pressure_scaled", 1.0)}  # if read before
     result = make_mesh(table, mesh.cells, **info | details)
     if reading.flip_y and info.get("grid_shape"):  # its rows now run the other way
         turned = as_grid(meshio.Mesh(result.points, [], result.point_data, info=result.info))

@@ -8,8 +8,9 @@ import numpy as np
 from flowmend.backend.geometry.coverage import require_walls_used
 from flowmend.backend.problem.posing import pose
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.tables import stress_names
 from flowmend.converters.meshes import Table, table_of
-from flowmend.converters.names import parse_label
+from flowmend.converters.names import UNUSED, parse_label
 from flowmend.converters.series import Paths
 from flowmend.converters.units import KINEMATIC, PASCAL, require_consistent
 from flowmend.errors import InputError
@@ -59,7 +60,7 @@ def prepare(
         taps["p"] = taps["p" if "p" in taps else "Cp"] * pressure_factor(settings)
         own = probes.pop("p", 0)  # its level need not be that of the taps
         replaced = ["p"] * bool(np.nan_to_num(own).any())
-    elif "p" in probes and _uses_pressure(probes, settings):
+    elif "p" in probes and _uses_pressure(plane.flatten(probes), plane.space, settings):
         settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
         probes["p"] = probes["p"] * pressure_factor(settings)
     lines = [own.points for own in outlines]
@@ -67,7 +68,7 @@ def prepare(
     if not plane.volume:
         given = {number: own.points for number, own in enumerate(outlines) if own.given}
         require_walls_used(problem.domain, given, bool(settings.bounds), problem.plan.cutting)
-    unused = [name.removeprefix("unused_") for name in plane.own_names(problem.unused)]
+    unused = [name.removeprefix(UNUSED) for name in plane.own_names(problem.unused)]
     return replace(problem, unused=(*unused, *replaced)), plane
 
 
@@ -108,8 +109,8 @@ def _with_conditions(settings: Settings, outlines: list[Outline]) -> Settings:
     return replace(settings, wall_conditions=" ".join(words + rest))
 
 
-def _uses_pressure(probes: Table, settings: Settings) -> bool:
-    closed = "t" in probes or sum(name in probes for name in ("uv", "uw", "vw")) > 0
+def _uses_pressure(probes: Table, space: str, settings: Settings) -> bool:
+    closed = len(np.unique(probes.get("t", 0))) > 1 or probes.keys() >= {*stress_names(space)}
     return settings.model in ("harmonic", "steady", "turbulent") or (
         closed and settings.model not in ("forcing", "eddy")
     )

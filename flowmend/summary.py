@@ -198,7 +198,9 @@ def _pressure_reference(run: Result) -> str:
     point = ", ".join(f"{value:.6g}" for value in run.solution.pressure_origin)
     if problem.tapped:
         between = f"; at other times, p at ({point}) is interpolated between theirs"
-        return "the measured pressures" + between * (not problem.always_tapped)
+        return "the measured pressures" + between * (
+            problem.model.unsteady and not problem.always_tapped
+        )
     return (
         f"{problem.model.pressure_name} is zero at ({point})"
         + " at all times" * problem.model.unsteady

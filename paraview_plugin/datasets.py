@@ -16,7 +16,7 @@ from vtkmodules.vtkFiltersGeneral import vtkTableToPolyData, vtkTableToStructure
 from vtkmodules.vtkIOXML import vtkXMLMultiBlockDataWriter, vtkXMLUnstructuredGridReader
 from vtkmodules.vtkParallelCore import vtkMultiProcessController
 
-from flowmend.errors import SetupError
+from flowmend.errors import InputError, SetupError
 
 TAG = 7341  # of the MPI messages
 TIMED = "flowmend_timed"  # field data: the times are real, even if they are 0, 1, 2...
@@ -32,6 +32,10 @@ def is_first_rank() -> bool:
 def leaves(data: Any) -> list[Any]:
     if data is None or data.IsA("vtkDataSet"):
         return [data] if data is not None and data.GetNumberOfPoints() else []
+    if not data.IsA("vtkCompositeDataSet"):
+        raise InputError(
+            "A table has no points. Open it with the Flowmend Reader, or add Table To Points."
+        )
     found, blocks = [], data.NewIterator()
     blocks.InitTraversal()
     while not blocks.IsDoneWithTraversal():

@@ -60,11 +60,11 @@ def path(name: str, help: str, hint: str = "", basic: bool = False) -> str:
     )
 
 
-def array(name: str, help: str, basic: bool = True) -> str:
+def array(name: str, help: str) -> str:
     source = element("RequiredProperties", element("Property", name="Input", function="Input"))
     domain = element("ArrayListDomain", source, name="array_list", none_string=AUTO)
     return _property(
-        "StringVector", name, help, domain, basic=basic, number_of_elements=1, default_values=AUTO
+        "StringVector", name, help, domain, basic=True, number_of_elements=1, default_values=AUTO
     )
 
 

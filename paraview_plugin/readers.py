@@ -16,7 +16,7 @@ from flowmend.paraview_plugin.algorithm import GRID, Algorithm
 from flowmend.settings import Reading
 
 FILE_PORTS = {"Field": GRID}
-EXTENSIONS = "csv tsv vec v3d vc7 dat txt mat nc fld chk his pts npz h5 xlsx gz xy raw"
+EXTENSIONS = "csv tsv vec v3d vc7 dat tec txt mat nc fld chk his pts npz h5 hdf5 xlsx gz xy raw"
 READING = [f.name for f in fields(Reading)]
 FILE_PANEL = "".join(
     [

@@ -92,6 +92,13 @@ def test_pascals_are_not_scaled_with_the_velocity():
     data = PROBES | dict.fromkeys(("uu", "uv", "vv"), 0 * X) | {"p": 0 * X + 2000}
     options = {"length_unit": "mm", "velocity_unit": "mm/s", "pressure_unit": "Pa", "density": 1000}
     assert posed(data=data, **options).taps["p"] == pytest.approx([2] * 50)
+    read = flowmend.read(data, length_unit="mm", velocity_unit="mm/s")
+    assert posed(data=read, pressure_unit="Pa", density=1000).taps["p"] == pytest.approx([2] * 50)
+
+
+@pytest.mark.parametrize("other", ["t", "uv"])
+def test_a_pressure_that_goes_unused_needs_no_density(other):
+    assert "p" in posed(data=PROBES | {other: 0 * X + 1, "p [Pa]": X}).unused
 
 
 def test_a_runs_units_apply_to_its_points_and_references(caplog):

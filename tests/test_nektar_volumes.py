@@ -77,6 +77,13 @@ def test_a_field_brings_its_volume_walls_and_viscosity(here, quasi):
     assert depth > 1.2 and problem.domain.is_duct
 
 
+def test_a_binary_mesh_may_be_a_volume(here):
+    solve()
+    run(Path(find_fieldconvert()).with_name("NekMesh"), "box.xml", "box.nekg")
+    probes = Job.of("box.fld", mesh="box.nekg").problem.probes
+    assert probes["w"] == pytest.approx((1 - 4 * probes["y"] ** 2) / 2, abs=1e-4)
+
+
 def test_the_filter_gives_a_volume_its_section_and_its_walls(here):
     solve()
     pvpython(f"""

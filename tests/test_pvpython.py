@@ -221,6 +221,12 @@ def test_a_series_of_files_is_gathered_and_plays_on_the_time_slider(here):
             {"FLOWMEND_PYTHON": "/usr/bin/python3"},
             "flowmend doctor",
         ),
+        (
+            "table_points()",
+            'Viscosity=1, Walls=CSVReader(FileName=["probes.csv"])',
+            {},
+            "A table has no points",
+        ),
     ],
 )
 def test_a_failed_filter_fails_the_script_but_loses_none_of_its_output(

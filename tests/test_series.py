@@ -96,3 +96,33 @@ def test_a_mean_saved_among_its_snapshots_is_not_one_of_them(here, name):
     with pytest.raises(flowmend.InputError, match=f"{name}.*pattern"):
         flowmend.read("series", average=True)
     assert table_of(flowmend.read("series/frame*", average=True))["uu"][0] == pytest.approx(5 / 3)
+
+
+@pytest.mark.parametrize("axes", ["xzuw", "yzvw"])
+def test_samples_in_another_plane_are_joined_and_split_by_time(here, axes):
+    for time in (1, 2):
+        write_csv(
+            f"part{time}.csv", dict(zip(axes + "t", (X, Y, time * X, Y, 0 * X + time), strict=True))
+        )
+    assert len(flowmend.read("part*.csv").points) == 2 * len(X)
+    mean = table_of(flowmend.read("part*.csv", average=True))
+    assert mean[axes[2]] == pytest.approx(1.5 * mean[axes[0]])
+
+
+@pytest.mark.parametrize("suffix", [".dat", ".nc", ".csv"])
+@pytest.mark.parametrize("filled", [(2, 1), (1, 2)])
+def test_only_some_frames_have_vectors_that_were_filled_in(here, suffix, filled):
+    header = "PIVlab, ASCII chart output\nFRAME: 1\nx [m] y [m] u [m/s] v [m/s] Vector type [-]"
+    for number, kind in enumerate(filled):
+        rows = np.c_[X, Y, 1 + X, Y, np.where(X + Y == 0, kind, 1)]
+        np.savetxt(f"frame{number}.txt", rows, header=header, comments="")
+    flowmend.convert("frame*.txt", "all" + suffix, frame_interval=0.5)
+    found = table_of(flowmend.read("all" + suffix))
+    assert np.isfinite(found["u"]).sum() == 2 * len(X) - 1 and found["replaced"].sum() == 1
+
+
+def test_a_numpy_time_is_written_as_a_number(here):
+    mesh = flowmend.read({"x": X, "y": Y, "u": X, "v": Y})
+    mesh.info["time"] = np.float64(0.5)
+    flowmend.convert(mesh, "one.dat")
+    assert flowmend.read("one.dat").info["time"] == 0.5
