@@ -22,7 +22,7 @@ from tasks import Task, folder_of, parser_for
 FIRST_STEPS = {"sparse": 600, "wake": 1200, "step": 1200}  # where the search for Flowmend's starts
 FIRST_RATIO = 3  # and that for a peer's time
 ADAM = {"optimiser": "adam", "rate": 5e-3, "batch": 128, "widths": [32] * 5}
-NATURAL = {"optimiser": "ngd", "ridge": 1e-4, "batch": 800, "widths": [16] * 3, "double": True}
+NATURAL = {"ridge": 1e-4, "batch": 800, "widths": [16] * 3, "double": True}
 DEEPXDE = {"sparse": ADAM, "wake": ADAM | {"wavenumber": 2, "widths": [48] * 5}, "step": ADAM}
 SOAP = {
     task: DEEPXDE[task] | {"optimiser": "soap", "rate": rate}

@@ -1,4 +1,4 @@
-"""jinns with SSBroyden or its natural gradient, on one fixed batch. See race.py."""
+"""jinns with its natural gradient, which beat its SSBroyden, on one fixed batch. See race.py."""
 
 import threading
 
@@ -11,7 +11,6 @@ import numpy as np
 import optax
 import plane
 from given import AXES, OPTIONS, TASK
-from jinns.solver._utils import GetJinnsVariableName as Variable
 
 
 class Net(eqx.Module):
@@ -27,14 +26,6 @@ class Net(eqx.Module):
 class Equations(jinns.loss.PDEStatio):
     def equation(self, x, u, params):
         return plane.residuals(params.nn_params.layers, params.nn_params.trained, x)
-
-
-def callback_value(params, batch, loss):
-    return loss(params, batch)[0]
-
-
-def callback_gradient(params, batch, loss):
-    return jax.grad(lambda params: loss(params, batch)[0])(params)
 
 
 def watched(optimiser):
@@ -94,20 +85,8 @@ loss = jinns.loss.LossPDEStatio(
     obs_slice=(...,) * len(observed),
     params=params,
 )
-if OPTIONS["optimiser"] == "ssbroyden":
-    optimiser = jinns.optimizers.scale_by_SSBroyden_family()
-    extras = {
-        "value": Variable("train_loss_value"),
-        "grad_pt": Variable("grads"),
-        "value_fn": callback_value,
-    }
-    extras |= {"grad_fn": callback_gradient, "batch": Variable("batch"), "loss": Variable("loss")}
-else:
-    search = optax.scale_by_backtracking_linesearch(max_backtracking_steps=15)
-    optimiser, extras = (
-        jinns.optimizers.vanilla_ngd(gram_reg=OPTIONS["ridge"], linesearch=search),
-        None,
-    )
+search = optax.scale_by_backtracking_linesearch(max_backtracking_steps=15)
+optimiser = jinns.optimizers.vanilla_ngd(gram_reg=OPTIONS["ridge"], linesearch=search)
 jinns.solve(
     n_iter=200_000,
     init_params=params,
@@ -115,7 +94,6 @@ jinns.solve(
     obs_data=observations,
     loss=loss,
     optimizer=watched(optimiser),
-    extra_optax_args_and_kwargs=extras,
     verbose=False,
 )
 record.save(plane.results)
