@@ -36,7 +36,7 @@ def seen_from(matrix=((1, 0), (0, 1)), size=1.0, speed=1.0, origin=(0, 0)):
         wall=placed(DNS["wall"][:, :2]),
         viscosity=size * speed / 150,
         model="forcing",
-        steps=2000,
+        steps=1000,
         progress=False,
     )
     found = run.evaluate(
@@ -85,7 +85,7 @@ def test_wild_vectors_are_marked_and_a_gap_is_filled():
     probes["valid"] = np.hypot(probes["x"] - 0.3, probes["y"] - 0.3) > 0.15
     wild = rng.random(3000) < 0.04
     probes["u"] = probes["u"] + rng.normal(0, 0.01, 3000) + wild * rng.uniform(0.5, 3, 3000)
-    run = flowmend.reconstruct(probes, steps=1500, **KOVASZNAY)
+    run = flowmend.reconstruct(probes, steps=800, **KOVASZNAY)
     assert set(run.probes["x"][run.probes["wild"] > 0]) == set(probes["x"][wild & probes["valid"]])
     assert percent(run.evaluate(POINTS)["u"], kovasznay(**POINTS)["u"]) < 0.5
     found = run.evaluate([[0.3, 0.3], [0.7, 0.7]])
@@ -123,7 +123,7 @@ def test_a_rotating_cylinder_feels_its_torque():
     swirl = 0.5 / (probes["x"] ** 2 + probes["y"] ** 2)  # the wall at radius 0.5 has speed 1
     probes |= {"u": -swirl * probes["y"], "v": swirl * probes["x"]}
     run = flowmend.reconstruct(
-        probes, wall=circle()[::-1], wall_conditions="1", viscosity=0.1, steps=1500, progress=False
+        probes, wall=circle()[::-1], wall_conditions="1", viscosity=0.1, steps=800, progress=False
     )
     assert run.evaluate([[0.5, 0]])["v"][0] == pytest.approx(1, abs=0.01)
     assert run.summary["walls"][0]["moment"] == pytest.approx(-4 * np.pi * 0.1 * 0.5, rel=0.03)
@@ -138,7 +138,7 @@ def test_a_line_of_symmetry_lets_the_flow_slip():
         below,
         wall=wall,
         wall_conditions="symmetry",
-        steps=1500,
+        steps=800,
         **KOVASZNAY | {"bounds": (-0.5, 1, 0, 0.5)},
     )
     on_line = run.evaluate({"x": np.linspace(-0.2, 0.8, 20), "y": np.full(20, 0.5)})
@@ -161,7 +161,7 @@ def test_a_hidden_wall_gives_lift_and_outer_pressure_but_no_friction(here):
         wall=circle(0.49),
         viscosity=1e-5,
         model="eddy",
-        steps=1500,
+        steps=800,
         progress=False,
         **references,
     )
@@ -190,7 +190,6 @@ def test_a_stalled_aerofoils_lift_from_its_davis_file():
         length_unit="mm",
         velocity_unit="m/s",
         viscosity=1.5e-5,
-        steps=1200,
         progress=False,
         **references,
     )

@@ -13,7 +13,7 @@ WAKE = {"wall": DNS["wall"][:, :2], "viscosity": 1 / 150, "progress": False}
 
 def test_a_steady_flow_gets_its_pressure_and_keeps_the_fields_of_a_free_closure():
     run = flowmend.reconstruct(
-        kovasznay_probes(), viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=1500, progress=False
+        kovasznay_probes(), viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=800, progress=False
     )
     assert run.summary["model"] == "steady"
     assert run.summary["model_reason"] == "the steady equations hold"

@@ -98,7 +98,7 @@ def shedding():
         reference_speed=SPEED,
         reference_length=SIZE,
         reference_direction=-90,
-        steps=7000,
+        steps=4000,
         **HARMONIC,
     )
 
@@ -139,7 +139,7 @@ def test_one_period_plays_on_paraviews_time_slider(shedding, here):
         for name, index in dict(first=0, opposite=12).items():
             flow.UpdatePipeline(flow.TimestepValues[index])
             tell(**{name: array(flow, "velocity")}, mean=array(flow, "velocity_mean"))
-        still = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Model="harmonic", Steps=2000)
+        still = FlowmendReconstruct(Input=table_points(), Viscosity=0.025, Model="harmonic", Steps=1000)
         tell(period=summary(update(still))["period"])
         still.WallConditions = "0 slip"
         tell(refusal=failure(still))
@@ -159,7 +159,7 @@ def test_one_period_plays_on_paraviews_time_slider(shedding, here):
 
 def test_a_steady_flow_has_no_period():
     run = flowmend.reconstruct(
-        kovasznay_probes(), viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=2000, **HARMONIC
+        kovasznay_probes(), viscosity=1 / 40, bounds=KOVASZNAY_BOUNDS, steps=1000, **HARMONIC
     )
     assert (run.summary["steady"], run.summary["period"], run.times) == (True, None, None)
     points = scattered(500, 1, x=(-0.4, 0.9), y=(-0.4, 0.9))

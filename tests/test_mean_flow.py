@@ -32,7 +32,7 @@ CYLINDER = {
 def wake():
     references = {"reference_speed": 1, "reference_length": 1, "reference_direction": 0}
     return flowmend.reconstruct(
-        sparse_probes(FLOW), model="forcing", steps=3500, **CYLINDER, **references
+        sparse_probes(FLOW), model="forcing", steps=1800, **CYLINDER, **references
     )
 
 
@@ -125,7 +125,7 @@ def test_zero_stresses_give_kovasznays_pressure_with_a_stated_origin():
     probes = kovasznay_probes() | dict.fromkeys(("uu", "uv", "vv"), np.zeros(60))
     probes["v"][:5] = np.nan  # not measured
     run = flowmend.reconstruct(
-        probes, model="stresses", steps=1500, pressure_origin=(0, 0), **KOVASZNAY
+        probes, model="stresses", steps=800, pressure_origin=(0, 0), **KOVASZNAY
     )
     found, exact = run.evaluate(POINTS), kovasznay(**POINTS)
     assert percent(found["u"], exact["u"]) < 1
@@ -136,7 +136,7 @@ def test_zero_stresses_give_kovasznays_pressure_with_a_stated_origin():
 def test_noise_is_estimated_and_removed():
     probes, rng = kovasznay_probes(5000), np.random.default_rng(2)
     probes |= {name: probes[name] + rng.normal(0, 0.05, 5000) for name in "uv"}
-    run = flowmend.reconstruct(probes, steps=1500, **FORCING)
+    run = flowmend.reconstruct(probes, steps=800, **FORCING)
     assert run.summary["noise"] == pytest.approx(0.05, rel=0.05)
     assert np.std(run.evaluate(POINTS)["u"] - kovasznay(**POINTS)["u"]) < 0.01
 
@@ -201,6 +201,6 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
 def test_dense_stresses_give_the_curl_of_the_forcing():
     measured = only(FLOW, "x", "y", "u", "v", "uu", "uv", "vv")
     run = flowmend.reconstruct(
-        measured, model="stresses", probe_spacing=0.06, steps=2000, **CYLINDER
+        measured, model="stresses", probe_spacing=0.06, steps=1000, **CYLINDER
     )
     assert flowmend.compare(run, FLOW).errors["curl_f"]["E2"] < 30

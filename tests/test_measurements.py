@@ -18,7 +18,7 @@ from support import (
 
 import flowmend
 
-OPTIONS = {"viscosity": 1 / 40, "bounds": BOUNDS, "steps": 2000, "progress": False}
+OPTIONS = {"viscosity": 1 / 40, "bounds": BOUNDS, "steps": 1000, "progress": False}
 POINTS = scattered(400, 1, x=BOUNDS[:2], y=BOUNDS[2:])
 TRUE = kovasznay(**POINTS)
 
@@ -29,7 +29,7 @@ def velocity_error(found):
 
 def test_u_alone_gives_v_and_the_pressure_on_the_command_line(here):
     write_csv("wire.csv", only(kovasznay_probes(120), "x", "y", "u"))
-    options = ["--viscosity", 1 / 40, "--bounds", *BOUNDS, "--steps", 2000]
+    options = ["--viscosity", 1 / 40, "--bounds", *BOUNDS, "--steps", 1000]
     assert "u alone" in cli("reconstruct", "wire.csv", "-o", "run", *options).stdout
     cli("evaluate", "run", "--at", write_csv("points.csv", POINTS), "-o", "found.csv")
     found = read_csv("found.csv")

@@ -100,7 +100,7 @@ def test_outlines_that_cannot_be_followed_are_refused(wall, names, message):
 def test_a_body_on_a_wheel_of_fluid_is_pushed_towards_the_hub(here):
     write_csv("probes.csv", only(wheel(500), *"xytuv"))
     write_csv("wall.csv", dict(zip("xyt", over_time(ellipse).T, strict=True)))
-    options = ["--viscosity", NU, "--bounds", *BOUNDS, "--steps", 1500, "--resolution", 33]
+    options = ["--viscosity", NU, "--bounds", *BOUNDS, "--steps", 800, "--resolution", 33]
     cli("reconstruct", "probes.csv", "--wall", "wall.csv", "-o", "run", *options)
     forces = read_csv("run/forces.csv")
     true = -0.5 * (np.pi * 0.5 * 0.25) * np.exp(1j * forces["t"])  # as the fluid that it displaces
@@ -126,7 +126,7 @@ def test_a_cylinder_that_turns_as_it_drifts_feels_the_torque_of_its_vortex():
         wall=over_time(lambda t: 0.5 * (t - 1) + 0.5 * ring(120) * np.exp(2j * t)),
         viscosity=NU,
         bounds=BOUNDS,
-        steps=3000,
+        steps=1600,
         progress=False,
     )
     assert run.forces["moment"].mean() == pytest.approx(-4 * np.pi * NU * 2 * 0.25, rel=0.04)

@@ -17,7 +17,7 @@ def test_a_swirling_pipe_flow_is_shown_revolved(here):
     pvpython("""
         flow = FlowmendReconstruct(Input=table_points("pipe.csv"), Walls=FlowmendReader(FileNames=["wall.csv"]))
         flow.Viscosity, flow.WallConditions, flow.Bounds = 0.05, "spin=1", [0, 3, -0.5, 0.5]
-        flow.Steps, flow.Resolution, flow.Revolve = 1500, 31, 270
+        flow.Steps, flow.Resolution, flow.Revolve = 800, 31, 270
         tell(plane=failure(flow))
         flow.Axis = [0, 0, 1, 0]
         tell(status=str(update(flow).Status), points=points(flow), velocity=array(flow, "velocity"))
@@ -50,7 +50,7 @@ def test_walls_and_solids_follow_the_time(here):
     pvpython(f"""
         series, table = FlowmendReader(FileNames=["wall.csv"]), table_points("wall.csv")
         flow = FlowmendReconstruct(Input=table_points("wheel.csv"), Walls=series, Viscosity={NU}, Train=0)
-        flow.Bounds, flow.Steps, flow.Resolution = {BOUNDS}, 1500, 65
+        flow.Bounds, flow.Steps, flow.Resolution = {BOUNDS}, 800, 65
         tell(times=list(update(flow).TimestepValues), preview=points(update(flow, 1.5), 1))
         flow.Train = 1
         for name, walls, when in [("series", series, 0.45), ("table", table, 1.75)]:

@@ -241,7 +241,7 @@ def test_a_pipe_has_poiseuilles_pressure_and_friction_on_the_command_line(here):
     points = scattered(40, x=(0, 3), y=(-0.5, 0.5))
     write_csv("probes.csv", points | {"u": 2 - 8 * points["y"] ** 2, "v": 0 * points["y"]})
     write_csv("wall.csv", {"x": [0, 3], "y": [0.5, 0.5]})
-    options = ["--viscosity", NU, "--axis", *AXIS, "--bounds", 0, 3, -0.5, 0.5, "--steps", 1500]
+    options = ["--viscosity", NU, "--axis", *AXIS, "--bounds", 0, 3, -0.5, 0.5, "--steps", 800]
     said = cli("reconstruct", "probes.csv", "-o", "run", "--wall", "wall.csv", *options).stdout
     assert "steady: the steady equations hold" in said
     write_csv("axis.csv", {"x": [0.5, 2.5], "y": [0, 0]})
@@ -260,7 +260,7 @@ def test_hills_vortex_about_an_oblique_axis_gets_its_pressure():
 
     axis = (5, -2, 5 + np.cos(np.pi / 6), -1.5)
     probes, true = only(exact(80, 0), *"xyuv"), exact(500, 1)
-    run = flowmend.reconstruct(probes, viscosity=NU, axis=axis, steps=1500, progress=False)
+    run = flowmend.reconstruct(probes, viscosity=NU, axis=axis, steps=800, progress=False)
     found = run.evaluate(only(true, "x", "y"))
     known = found["extrapolated"] == 0
     assert percent(found["u"][known], true["u"][known]) < 1
@@ -274,7 +274,7 @@ def test_burgers_vortex_keeps_the_sense_in_which_its_swirl_is_given(here):
         return points | flow | {"w": abs(flow["w"])}
 
     bounds, true = (-1, 1, -1, 1), exact(300, 1)
-    options = {"viscosity": NU, "axis": AXIS, "bounds": bounds, "steps": 1500, "progress": False}
+    options = {"viscosity": NU, "axis": AXIS, "bounds": bounds, "steps": 800, "progress": False}
     flowmend.reconstruct(exact(60, 0), "run", **options)
     run = flowmend.load("run")
     assert percent(run.evaluate(only(true, "x", "y"))["w"], true["w"]) < 2
@@ -286,7 +286,7 @@ def test_burgers_vortex_keeps_the_sense_in_which_its_swirl_is_given(here):
 def test_a_sphere_that_spins_in_a_creeping_flow_has_stokes_drag_and_torque():
     probes = round_the_sphere(80)
     options = {"wall": HALF, "wall_conditions": "spin=2", "viscosity": 5, "axis": AXIS}
-    options |= {"bounds": (-1.5, 1.5, 0, 1.5), "density": 2, "steps": 2000, "progress": False}
+    options |= {"bounds": (-1.5, 1.5, 0, 1.5), "density": 2, "steps": 1000, "progress": False}
     with pytest.raises(flowmend.InputError, match="no probe measures the swirl"):
         flowmend.reconstruct(probes, **options)
     probes["w"] = 2 * probes["y"] * (0.5 / np.hypot(probes["x"], probes["y"])) ** 3
@@ -307,7 +307,7 @@ def test_a_decaying_pipe_flow_gives_its_viscosity():
         wall=[(0, 1), (2, 1)],
         axis=AXIS,
         identify="viscosity",
-        steps=1500,
+        steps=800,
         progress=False,
     )
     assert run.summary["viscosity"] == pytest.approx(NU, rel=0.03)

@@ -74,7 +74,7 @@ def test_a_saved_run_keeps_its_error_bars_and_suggests_places_in_the_wake(wake, 
 
 
 def test_the_check_tells_a_flow_from_noise():
-    options = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "steps": 1500, "progress": False}
+    options = {"viscosity": 1 / 40, "bounds": KOVASZNAY_BOUNDS, "steps": 800, "progress": False}
     probes = kovasznay_probes()
     noise = probes | {"u": probes["u"] + np.random.default_rng(0).normal(0, 0.2, 60)}
     clean, noisy = (however_sound(own, **options) for own in (probes, noise))

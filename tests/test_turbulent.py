@@ -159,7 +159,7 @@ def test_velocities_in_a_channel_give_its_friction_stress_and_pressure_on_the_co
     probes, points = (scattered(300, seed, x=(0, 2), y=(0.03, 0.9)) for seed in (0, 1))
     write_csv("probes.csv", probes | {"u": cess(probes["y"])[0], "v": np.zeros(300)})
     write_csv("wall.csv", {"x": [-1, 3], "y": [0, 0]})
-    options = ["--wall", "wall.csv", "--viscosity", NU, "--bounds", 0, 2, 0, 0.9, "--steps", 2500]
+    options = ["--wall", "wall.csv", "--viscosity", NU, "--bounds", 0, 2, 0, 0.9, "--steps", 1400]
     assert (
         "from the law of the wall" in cli("reconstruct", "probes.csv", "-o", "run", *options).stdout
     )
@@ -185,7 +185,7 @@ def test_a_round_jet_with_no_wall_gets_its_shear_stress():
 
     probes, _ = jet(**scattered(200, x=(4, 8), y=(0, 1.5)))
     run = flowmend.reconstruct(
-        probes, viscosity=1e-5, axis=(0, 0, 1, 0), steps=2000, progress=False
+        probes, viscosity=1e-5, axis=(0, 0, 1, 0), steps=1000, progress=False
     )
     assert run.summary["model"] == "turbulent"
     points, uv = jet(**scattered(300, 1, x=(4.3, 7.7), y=(0.05, 1.4)))

@@ -27,7 +27,7 @@ def samples(count=3000, duration=4.0, seed=0, **flow):
 @pytest.fixture(scope="module")
 def carried():
     return flowmend.reconstruct(
-        samples(), identify=BOTH, steps=2500, pressure_origin=(1, 1), progress=False
+        samples(), identify=BOTH, steps=1400, pressure_origin=(1, 1), progress=False
     )
 
 
@@ -54,7 +54,7 @@ def test_the_run_is_a_time_series_that_compares_with_itself(carried, here):
 
 
 def test_at_rest_the_convection_hides_in_the_pressure():
-    run = flowmend.reconstruct(samples(stream=0), identify=BOTH, steps=2500, progress=False)
+    run = flowmend.reconstruct(samples(stream=0), identify=BOTH, steps=1400, progress=False)
     assert run.summary["undetermined"] == ["convection"]
     assert run.summary["convection"] is None
     assert run.summary["viscosity"] == pytest.approx(0.05, rel=0.03)
@@ -67,7 +67,7 @@ def test_many_periods_train_in_windows_that_share_a_coefficient(periods):
     run = flowmend.reconstruct(
         samples(800 * periods, duration, **flow),
         identify="convection",
-        steps=1200,
+        steps=700,
         progress=False,
         **flow,
     )
@@ -82,7 +82,7 @@ def test_taps_early_in_a_long_record_set_the_pressures_level_throughout():
     taps = scattered(20, x=(1, 1), y=(1, 1), t=(0, 3))
     taps["p"] = 5 + taylor_green(**taps, **flow)["p"]
     run = flowmend.reconstruct(
-        samples(4000, 25, **flow), pressure=taps, steps=1200, progress=False, **flow
+        samples(4000, 25, **flow), pressure=taps, steps=700, progress=False, **flow
     )
     assert run.summary["windows"] > 1
     assert "at other times" in run.summary["pressure_reference"]
@@ -135,7 +135,7 @@ def test_lift_and_drag_over_one_period_of_shedding(here):
         reference_speed=1,
         reference_length=1,
         reference_direction=0,
-        steps=5000,
+        steps=3000,
         progress=False,
     )
     forces = read_csv("run/forces.csv")

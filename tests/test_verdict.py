@@ -31,7 +31,7 @@ from flowmend.headlines import headlines, with_error
 FLOW, DNS = cylinder()
 PROBES, OUTLINE = sparse_probes(FLOW), DNS["wall"][:, :2]
 CYLINDER = {"wall": OUTLINE, "viscosity": 1 / 150, "bounds": (-1, 3, -1.5, 1.5)}
-CYLINDER |= {"model": "forcing", "steps": 2000, "progress": False}
+CYLINDER |= {"model": "forcing", "steps": 1000, "progress": False}
 
 
 def unsound(data, **options):
@@ -50,7 +50,7 @@ def wake():
     u = np.where((PROBES["x"] == 0.5) & (PROBES["y"] == 0.75), -1, 1) * PROBES["u"]
     u[7] = 99
     return flowmend.reconstruct(
-        PROBES | {"u": u, "uu": PROBES["v"] ** 2}, **CYLINDER | {"steps": 4000}
+        PROBES | {"u": u, "uu": PROBES["v"] ** 2}, **CYLINDER | {"steps": 2000}
     )
 
 
@@ -201,7 +201,7 @@ def test_the_force_is_on_the_body_alone_and_cp_needs_no_taps():
         viscosity=0.1,
         reference_speed=1,
         reference_pressure=101_325,
-        steps=1500,
+        steps=800,
         progress=False,
     )
     body, enclosure = run.summary["walls"]

@@ -34,7 +34,7 @@ def test_stokes_flow_round_a_sphere(here):
     references = ["--reference-speed", 1, "--reference-area", np.pi / 4, "--reference-direction", 0]
     said = cli(
         *("reconstruct", "--bounds", *CUBE, "probes.csv", "-o", "run", "--wall", "sphere.stl"),
-        *("--viscosity", NU, "--steps", 1500, "--density", 2, "--resolution", 21, *references),
+        *("--viscosity", NU, "--steps", 800, "--density", 2, "--resolution", 21, *references),
     ).stdout
     run = flowmend.load("run")
     assert "of the volume" in said and run.summary["model"] == "steady"
@@ -64,7 +64,7 @@ def test_stokes_flow_round_a_sphere(here):
 
 def test_tracks_of_beltrami_flow_give_vorticity_pressure_and_viscosity():
     tracks = beltrami_tracks(150, noise=0.001)
-    run = flowmend.reconstruct(tracks, identify="viscosity", steps=1500, progress=False)
+    run = flowmend.reconstruct(tracks, identify="viscosity", steps=800, progress=False)
     points = scattered(1000, **dict.fromkeys("xyz", (0.7, 2.5)))
     found, true = run.evaluate(points, time=0.5), beltrami(**points, t=0.5)
     assert percent(vector(found), vector(true)) < 1
@@ -158,7 +158,7 @@ def test_a_decaying_pipe_flow_has_its_friction_over_time(here):
     )
     options = {
         "wall": tube([-1, 0, 0], [3, 0, 0], 0.5),
-        "steps": 1500,
+        "steps": 800,
         "frames": 3,
         "resolution": 15,
     }
