@@ -45,8 +45,8 @@ class Options(ReadingOptions, total=False):
     Allmaras, or nothing but smoothness and the law of the wall. Choices: spalart-allmaras, free.
     Default: spalart-allmaras."""
     effort: str | None
-    """How long to train: quick takes 0.4 times the standard's steps, and best 4 times. With quick,
-    auto does not look for shedding. Choices: quick, standard, best. Default: standard."""
+    """How long to train: quick takes 0.4 times the standard's steps, and best up to 4 times. With
+    quick, auto does not look for shedding. Choices: quick, standard, best. Default: standard."""
     uncertainty: bool | None
     """Add error bars to fields, forces and coefficients. Takes up to three times as long."""
     bounds: Sequence[float] | None

@@ -90,7 +90,7 @@ class Settings(_Checked):
     )
     effort: str = _setting(
         "standard",
-        "How long to train: quick takes 0.4 times the standard's steps, and best 4 times. "
+        "How long to train: quick takes 0.4 times the standard's steps, and best up to 4 times. "
         "With quick, auto does not look for shedding.",
         kind=str,
         choices=("quick", "standard", "best"),

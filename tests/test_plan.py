@@ -10,6 +10,7 @@ from support import circle, scattered
 
 from flowmend.backend.plan import Plan, restored
 from flowmend.backend.problem.posing import pose
+from flowmend.backend.training.recipes import choose_recipe
 from flowmend.settings import Settings
 
 BOUNDS = (-1, 3, -1.5, 1.5)
@@ -60,3 +61,14 @@ def test_a_stored_plan_comes_back_whatever_todays_defaults_are():
     found = restored(plan, json.loads(json.dumps(asdict(other))))
     assert found == other
     assert astuple(found) != astuple(plan)
+
+
+@pytest.mark.parametrize(
+    ("model", "count", "gains"),
+    [("forcing", 100, (1, 2)), ("steady", 100, (2, 2)), ("forcing", 5000, (4, 1))],
+)
+def test_best_trains_longer_only_if_equations_or_probes_fix_the_flow(model, count, gains):
+    usual, best = (
+        choose_recipe(posed(count, model=model, effort=own)) for own in ("standard", "best")
+    )
+    assert (best.steps / usual.steps, best.replicas / usual.replicas) == gains

@@ -193,6 +193,9 @@ _LEAKY_TURBULENT = replace(
     layered_stresses=2e-5,
     least_stress=6e-3,
 )
+_LEAKY_MEASURED = replace(_LEAKY_TURBULENT, momentum_weight=70.0)
+# The pressure takes longer to differ between a body's sides than the velocity to fit its probes.
+_LIFTING = {"steps": 2_400, "replicas": 2}
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(2_400, 2.5, 1.0, 3.0, rate=9e-3, least_widening=3.0, oncoming=0.0)
 
@@ -243,7 +246,9 @@ class Tunings:
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED, momentum_weight=20.0)
     thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=5_000)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
-    leaky_measured_turbulent: Tuning = _with(_LEAKY_TURBULENT, momentum_weight=70.0)
+    leaky_measured_turbulent: Tuning = _LEAKY_MEASURED
+    lifting_turbulent: Tuning = _with(_LEAKY_TURBULENT, _LIFTING)
+    lifting_measured_turbulent: Tuning = _with(_LEAKY_MEASURED, _LIFTING)
     steady: Tuning = Tuning(2_400, 1.5, 1.0, 10.0)
     dense_steady: Tuning = Tuning(4_000, 2.0, 1.0, 300.0, oncoming=0.0)
     harmonic: Tuning = Tuning(

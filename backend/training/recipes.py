@@ -63,6 +63,9 @@ def choose_recipe(problem: Problem) -> Recipe:
     recipe = RECIPES[settings.recipe](problem)
     effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[settings.effort]
     replicas = _replicas(problem, recipe, effort)
+    if not (problem.model.closed or problem.regime.dense or recipe.published):
+        # Between few probes, longer training follows a closure's faults more closely.
+        effort = min(effort, max(1, replicas / recipe.replicas))
     steps = round(effort * recipe.steps * recipe.replicas / replicas)
     steps = settings.steps or max(steps, min(problem.tuning.fewest_steps, recipe.steps))
     return replace(

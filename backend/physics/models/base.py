@@ -22,6 +22,7 @@ class Model(ABC):
     pressure_name: ClassVar[str] = "p"
     stresses: ClassVar[bool] = False  # it has Reynolds stresses that a probe can measure
     layered: ClassVar[bool] = False  # its network knows the distance to the walls at rest
+    closed: ClassVar[bool] = False  # its equations have no term that a prior or a closure must fix
     unsteady: ClassVar[bool] = False  # the network takes the time
     periodic: ClassVar[bool] = False  # it has a frequency, and a flow at every phase
 

@@ -81,6 +81,7 @@ class Seed(Term):
 
 class Harmonic(Model):
     name = "harmonic"
+    closed = True
     stresses = True
     periodic = True
 

@@ -13,6 +13,7 @@ from flowmend.backend.shapes import Field, Scalars
 
 class Steady(Model):
     name = "steady"
+    closed = True
     stresses = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:

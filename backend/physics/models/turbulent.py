@@ -183,6 +183,10 @@ class Turbulent(Model):
         tuning = thick.towards(thin, regime.thin)
         if regime.volume:
             tuning = tunings.volume_turbulent
+        elif regime.leaky and regime.bodies:
+            tuning = (
+                tunings.lifting_measured_turbulent if regime.stresses else tunings.lifting_turbulent
+            )
         elif regime.leaky:
             tuning = (
                 tunings.leaky_measured_turbulent if regime.stresses else tunings.leaky_turbulent

@@ -9,6 +9,7 @@ from flowmend.backend.shapes import Field
 
 class Unsteady(Model):
     name = "unsteady"
+    closed = True
     unsteady = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
