@@ -195,7 +195,7 @@ _LEAKY_TURBULENT = replace(
 )
 _LEAKY_MEASURED = replace(_LEAKY_TURBULENT, momentum_weight=70.0)
 # The pressure takes longer to differ between a body's sides than the velocity to fit its probes.
-_LIFTING: dict[str, float] = {"steps": 2_400, "replicas": 2}
+_LIFTING = {"steps": 1_200, "rate": 3.5e-3}
 # The equations are closed, so no prior misleads all replicas alike.
 _UNSTEADY = Tuning(2_400, 2.5, 1.0, 3.0, rate=9e-3, least_widening=3.0, oncoming=0.0)
 
