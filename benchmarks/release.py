@@ -34,7 +34,7 @@ def timed(task, source, folder, model):
     options = {"model": model} if model else {}
     environment = os.environ | {"PYTHONPATH": str(source)}
     run = {"cwd": folder.parent, "env": environment, "capture_output": True}
-    subprocess.run(task.command(folder, steps=100, **options), check=False, **run)
+    subprocess.run(task.command(folder, steps=200, **options), check=False, **run)
     command, began = task.command(folder, **options), time.perf_counter()
     subprocess.run(command, check=True, **run)
     seconds, solution = time.perf_counter() - began, flowmend.load(folder / "run").solution
