@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 from racing import FINENESS, Race, least
 from scoring import listed, worst
 from tasks import Task, folder_of, parser_for
@@ -97,6 +98,8 @@ def draw(curves, path):
             axes.loglog(*np.transpose(curve), style, label=who)
         axes.axhline(1, color="black", linewidth=0.8)
         axes.set(title=task, xlabel="seconds", ylim=(0.5, 100))
+        axes.xaxis.set(major_formatter="{x:g}", major_locator=LogLocator(subs=(1, 2, 5)))
+        axes.tick_params("x", which="minor", labelbottom=False)
     panels[0].set_ylabel("worst error over its mark")
     panels[0].legend()
     figure.savefig(path, dpi=100)

@@ -2,6 +2,7 @@
 
 python benchmarks/release.py [--cases CASES] [--commit 06ca102] [TASK...]
 
+For a flow that no default was tuned on, link a folder that ellipse.py made as CASES/cylinder.
 Both run in this environment, each after a short run that has compiled its code.
 """
 

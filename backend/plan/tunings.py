@@ -244,7 +244,7 @@ class Tunings:
     thin_turbulent: Tuning = _with(_TURBULENT, _THIN)
     # The closure gives way to measured stresses.
     measured_turbulent: Tuning = _with(_TURBULENT, _MEASURED, momentum_weight=20.0)
-    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED, steps=5_000)
+    thin_measured_turbulent: Tuning = _with(_TURBULENT, _THIN, _MEASURED)
     leaky_turbulent: Tuning = _LEAKY_TURBULENT
     leaky_measured_turbulent: Tuning = _LEAKY_MEASURED
     lifting_turbulent: Tuning = _with(_LEAKY_TURBULENT, _LIFTING)
