@@ -147,6 +147,7 @@ def test_a_line_of_symmetry_lets_the_flow_slip():
     assert not run.wall["friction"].any()
 
 
+@pytest.mark.thorough
 def test_a_hidden_wall_gives_lift_and_outer_pressure_but_no_friction(here):
     def potential_flow(x, y):
         z = x + 1j * y

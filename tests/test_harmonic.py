@@ -168,6 +168,7 @@ def test_a_steady_flow_has_no_period():
     assert percent(centred(found["p"]), centred(kovasznay(**points)["p"])) < 5
 
 
+@pytest.mark.thorough
 def test_a_flow_that_cannot_meet_the_equations_names_another_model():
     with pytest.raises(flowmend.TrainingError, match="Use the forcing model"):
         flowmend.reconstruct(

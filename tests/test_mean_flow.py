@@ -141,6 +141,7 @@ def test_noise_is_estimated_and_removed():
     assert np.std(run.evaluate(POINTS)["u"] - kovasznay(**POINTS)["u"]) < 0.01
 
 
+@pytest.mark.thorough
 def test_a_steady_inlet_has_no_forcing():
     inlet = {"x": np.full(50, -0.5), "y": np.linspace(0.3, 0.7, 50)}
     free, steady = (
@@ -198,6 +199,7 @@ def test_the_mean_flow_papers_recipe_trains_primitive_variables(monkeypatch):
     assert np.isfinite(run.evaluate(POINTS)["curl_f"]).all()
 
 
+@pytest.mark.thorough
 def test_dense_stresses_give_the_curl_of_the_forcing():
     measured = only(FLOW, "x", "y", "u", "v", "uu", "uv", "vv")
     run = flowmend.reconstruct(

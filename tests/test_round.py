@@ -267,6 +267,7 @@ def test_hills_vortex_about_an_oblique_axis_gets_its_pressure():
     assert percent(centred(found["p"][known]), centred(true["p"][known])) < 3
 
 
+@pytest.mark.thorough
 def test_burgers_vortex_keeps_the_sense_in_which_its_swirl_is_given(here):
     def exact(count, seed):
         points = scattered(count, seed, x=(-1, 1), y=(-1, 1))
@@ -283,6 +284,7 @@ def test_burgers_vortex_keeps_the_sense_in_which_its_swirl_is_given(here):
     assert np.diff(run.evaluate([[0, 0], [0, 0.9]])["p"]) == pytest.approx(rise, rel=0.03)
 
 
+@pytest.mark.thorough
 def test_a_sphere_that_spins_in_a_creeping_flow_has_stokes_drag_and_torque():
     probes = round_the_sphere(80)
     options = {"wall": HALF, "wall_conditions": "spin=2", "viscosity": 5, "axis": AXIS}

@@ -90,6 +90,7 @@ def test_the_check_tells_a_flow_from_noise():
     assert clean.evaluate([[-0.5, -0.5], [0.2, 0.2]])["extrapolated"].tolist() == [1, 0]
 
 
+@pytest.mark.thorough
 def test_stated_noise_reaches_the_error_bars():
     probes, rng = kovasznay_probes(), np.random.default_rng(1)
     probes |= {name: probes[name] + rng.normal(0, 0.03, 60) for name in "uv"}

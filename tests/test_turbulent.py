@@ -174,6 +174,7 @@ def test_velocities_in_a_channel_give_its_friction_stress_and_pressure_on_the_co
     assert np.polyfit(points["x"], found["p"], 1)[0] == pytest.approx(-(U_TAU**2), rel=0.4)
 
 
+@pytest.mark.thorough
 def test_a_round_jet_with_no_wall_gets_its_shear_stress():
     def jet(x, y):
         """Schlichting's, with a uniform eddy viscosity."""

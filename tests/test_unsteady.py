@@ -92,6 +92,7 @@ def test_taps_early_in_a_long_record_set_the_pressures_level_throughout():
     assert later[0] == pytest.approx(5, abs=0.6)
 
 
+@pytest.mark.thorough
 def test_a_steady_inlet_holds_the_inflow_still():
     inlet = {"x": np.full(50, 0.01), "y": np.full(50, 0.4), "t": np.linspace(0.1, 3.9, 50)}
     options = {"viscosity": 0.05, "bounds": (0, 2 * np.pi, 0, np.pi), "progress": False}
@@ -108,6 +109,7 @@ def test_a_time_range_limits_the_run():
     assert run.summary["probes"]["used"] == pytest.approx(750, rel=0.15)
 
 
+@pytest.mark.thorough
 def test_the_identification_papers_recipe_has_its_network(monkeypatch):
     monkeypatch.setattr("flowmend.backend.training.recipes.IDENTIFICATION_POINTS", 200)
     run = however_sound(
