@@ -13,7 +13,6 @@ from typing import Any
 from flowmend.errors import InputError, SetupError
 from flowmend.launch import ask
 
-STARTS = 3  # of a local cluster, until all its workers are there
 LOOPBACK = "127.0.0.1"
 CORES_PER_RUN = 2
 VISIBLE = "CUDA_VISIBLE_DEVICES"
@@ -26,6 +25,8 @@ def client_of(scheduler: str | None, workers: int | None, tasks: int, gpu: bool)
     try:
         from dask.system import cpu_count  # which follows a job's affinity and a container's quota
         from distributed import Client, LocalCluster
+
+        from flowmend.tls import LocalSecurity
     except ImportError as error:
         raise SetupError(
             'Campaigns and workers need Dask. In Flowmend\'s folder, run pip install ".[batch]".'
@@ -45,32 +46,26 @@ def client_of(scheduler: str | None, workers: int | None, tasks: int, gpu: bool)
         return
     cards = _cards() if gpu else []
     fitting = min(len(cards), cpu_count()) or max(1, cpu_count() // CORES_PER_RUN)
-    count = min(workers or fitting, tasks)
-    # Now and then a new worker loses its connection at once, and Dask does not replace it.
-    for tries_left in reversed(range(STARTS)):
-        with (
-            _script_hidden(),
-            LocalCluster(
-                n_workers=count,
-                threads_per_worker=1,
-                processes=True,
-                memory_limit=None,
-                silence_logs=logging.CRITICAL,
-                host=LOOPBACK,
-                security=True,  # whoever reaches a worker can run code in it
-                dashboard_address=f"{LOOPBACK}:0",
-                worker_dashboard_address=f"{LOOPBACK}:0",
-                scheduler_kwargs={"dashboard": False},
-            ) as cluster,
-            Client(cluster) as client,
-        ):
-            if tries_left and len(client.nthreads()) < count:
-                continue
-            client.register_worker_callbacks(_quieten)
-            if cards:
-                client.register_worker_callbacks(partial(_take_a_card, cards))
-            yield client
-            return
+    with (
+        _script_hidden(),
+        LocalCluster(
+            n_workers=min(workers or fitting, tasks),
+            threads_per_worker=1,
+            processes=True,
+            memory_limit=None,
+            silence_logs=logging.CRITICAL,
+            host=LOOPBACK,
+            security=LocalSecurity.temporary(),
+            dashboard_address=f"{LOOPBACK}:0",
+            worker_dashboard_address=f"{LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        client.register_worker_callbacks(_quieten)
+        if cards:
+            client.register_worker_callbacks(partial(_take_a_card, cards))
+        yield client
 
 
 def _cards() -> list[str]:

@@ -20,7 +20,6 @@ from flowmend.backend.training.trainer import Site, Trainer
 from flowmend.backend.training.workers import Workers
 from flowmend.caches import cache_folder
 from flowmend.campaign import Case, run_case
-from flowmend.cluster import client_of
 from flowmend.job import Job, perform
 from flowmend.settings import Cluster
 
@@ -176,16 +175,3 @@ def test_contradictory_or_misplaced_workers_are_refused(here):
         job(workers=2, scheduler="tcp://127.0.0.1:1")
     with pytest.raises(flowmend.InputError, match="Give --workers to the campaign"):
         run_case(Case("a", here, here / "a", {"data": "a.csv", "workers": 2}))
-
-
-def test_a_local_cluster_that_lacks_a_worker_starts_again(monkeypatch):
-    import distributed
-
-    whole, missing = distributed.LocalCluster, [0, 1]
-
-    def short_at_first(n_workers, **options):
-        return whole(n_workers=n_workers - missing.pop(), **options)
-
-    monkeypatch.setattr(distributed, "LocalCluster", short_at_first)
-    with client_of(None, 2, 2, gpu=False) as client:
-        assert len(client.nthreads()) == 2 and not missing
