@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from flowmend.backend.problem.problem import Problem
+from flowmend.backend.runtime.programs import SOURCE
 from flowmend.backend.solution.solution import Solution
 from flowmend.backend.training.choice import train
 from flowmend.backend.training.trainer import Report, Site
@@ -110,9 +110,7 @@ def key_of(problem: Problem, start: Run | None = None) -> str:
     settings = {k: v for k, v in asdict(problem.settings).items() if OPTIONS[k].trains}
     if "speed" in problem.measured:
         settings["direction"] = problem.settings.reference_direction
-    digest = hashlib.sha256(
-        json.dumps([version("flowmend"), settings, list(problem.probes)]).encode()
-    )
+    digest = hashlib.sha256(json.dumps([SOURCE, settings, list(problem.probes)]).encode())
     arrays = [*problem.probes.values(), *problem.taps.values(), problem.domain.bounds]
     arrays += [wall.points for wall in problem.domain.walls]
     arrays += [wall.faces for wall in problem.domain.walls if problem.volume]

@@ -170,6 +170,12 @@ def test_the_cluster_is_no_part_of_a_run_and_one_window_needs_none(monkeypatch):
         steps_of(Job.of(record(4), workers=2, **OPTIONS), 0, kill)
 
 
+def test_what_other_code_trained_is_not_taken_from_the_cache(monkeypatch):
+    before = job().key
+    monkeypatch.setattr("flowmend.job.SOURCE", "that of a later release")
+    assert job().key != before
+
+
 def test_contradictory_or_misplaced_workers_are_refused(here):
     with pytest.raises(flowmend.InputError, match="not both"):
         job(workers=2, scheduler="tcp://127.0.0.1:1")
