@@ -6,9 +6,9 @@ import meshio
 import numpy as np
 
 from flowmend.backend.geometry.coverage import require_walls_used
+from flowmend.backend.problem.models import asked_model
 from flowmend.backend.problem.posing import pose
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.tables import stress_names
 from flowmend.converters.meshes import Table, table_of
 from flowmend.converters.names import UNUSED, parse_label
 from flowmend.converters.series import Paths
@@ -60,7 +60,7 @@ def prepare(
         taps["p"] = taps["p" if "p" in taps else "Cp"] * pressure_factor(settings)
         own = probes.pop("p", 0)  # its level need not be that of the taps
         replaced = ["p"] * bool(np.nan_to_num(own).any())
-    elif "p" in probes and _uses_pressure(plane.flatten(probes), plane.space, settings):
+    elif "p" in probes and _uses_pressure(probes, plane, settings):
         settings = _with_pressure_unit(settings, probes, field.info["units"].get("p"))
         probes["p"] = probes["p"] * pressure_factor(settings)
     lines = [own.points for own in outlines]
@@ -109,11 +109,8 @@ def _with_conditions(settings: Settings, outlines: list[Outline]) -> Settings:
     return replace(settings, wall_conditions=" ".join(words + rest))
 
 
-def _uses_pressure(probes: Table, space: str, settings: Settings) -> bool:
-    closed = len(np.unique(probes.get("t", 0))) > 1 or probes.keys() >= {*stress_names(space)}
-    return settings.model in ("harmonic", "steady", "turbulent") or (
-        closed and settings.model not in ("forcing", "eddy")
-    )
+def _uses_pressure(probes: Table, plane: Plane, settings: Settings) -> bool:
+    return asked_model(plane.flatten(probes), plane.space, settings).pressure_name == "p"
 
 
 def _with_pressure_unit(settings: Settings, table: Table, stated: str | None) -> Settings:

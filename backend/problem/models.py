@@ -10,15 +10,26 @@ from flowmend.errors import InputError
 from flowmend.settings import Settings
 
 
+def asked_model(probes: Table, space: str, settings: Settings) -> Model:
+    """By name or else by the columns, whether or not the data can serve it."""
+    if settings.model != "auto":
+        return MODELS[settings.model]
+    if _is_timed(probes):
+        return MODELS["unsteady"]
+    return MODELS["stresses" if _has(probes, *stress_names(space)) else "forcing"]
+
+
+def _has(probes: Table, *names: str) -> bool:
+    return all(name in probes and np.isfinite(probes[name]).any() for name in names)
+
+
+def _is_timed(probes: Table) -> bool:
+    return _has(probes, "t") and bool(np.nanmax(probes["t"]) > np.nanmin(probes["t"]))
+
+
 def model_for(probes: Table, space: str, settings: Settings) -> Model:
-    has = {name for name, column in probes.items() if np.isfinite(column).any()}
-    timed = "t" in has and np.ptp(probes["t"]) > 0
-    *others, last = dict.fromkeys(stress_names(space))
-    stressed = has >= {*others, last}
-    name = settings.model
-    if name == "auto":
-        name = "unsteady" if timed else "stresses" if stressed else "forcing"
-    model = MODELS[name]
+    model, timed = asked_model(probes, space, settings), _is_timed(probes)
+    name = model.name
     if model.unsteady and not timed:
         raise InputError(
             "The unsteady model needs samples at several stated times. Add a column t, or give "
@@ -29,7 +40,8 @@ def model_for(probes: Table, space: str, settings: Settings) -> Model:
             f"The data vary in time, but the {name} model is for a mean flow. "
             "Average them first, or use the unsteady model."
         )
-    if name == "stresses" and not stressed:
+    if name == "stresses" and not _has(probes, *stress_names(space)):
+        *others, last = dict.fromkeys(stress_names(space))
         raise InputError(
             f"The stresses model needs measured {', '.join(others)} and {last}: without them, "
             "pressure cannot be told from stress. Add them, or use the forcing model."

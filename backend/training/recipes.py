@@ -61,12 +61,7 @@ class Recipe:
 def choose_recipe(problem: Problem) -> Recipe:
     settings, plan = problem.settings, problem.plan.schedule
     recipe = RECIPES[settings.recipe](problem)
-    effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[settings.effort]
-    replicas = _replicas(problem, recipe, effort)
-    if not (problem.model.closed or problem.regime.dense or recipe.published):
-        # Between few probes, longer training follows a closure's faults more closely.
-        effort = min(effort, max(1, replicas / recipe.replicas))
-    steps = round(effort * recipe.steps * recipe.replicas / replicas)
+    replicas, steps = _effort_spent(problem, recipe)
     steps = settings.steps or max(steps, min(problem.tuning.fewest_steps, recipe.steps))
     return replace(
         recipe,
@@ -83,13 +78,18 @@ def _peak_rate(problem: Problem, steps: int) -> float:
     return tuning.rate * float(np.clip(np.sqrt(tuning.steps / steps), 1 / most, most))
 
 
-def _replicas(problem: Problem, recipe: Recipe, effort: float) -> int:
-    """How many share the effort. Between few probes, chance matters as much as training."""
-    if effort * recipe.steps < recipe.schedule.fewest_steps:
-        return min(recipe.replicas, 2)
-    model = problem.model
-    few = not (problem.regime.dense or model.unsteady or model.periodic or recipe.published)
-    return recipe.replicas * (2 if effort > 1 and few else 1)
+def _effort_spent(problem: Problem, recipe: Recipe) -> tuple[int, int]:
+    """On how many replicas, and on how many steps of each."""
+    model, plan, replicas = problem.model, recipe.schedule, recipe.replicas
+    effort = {"quick": plan.quick, "standard": 1.0, "best": plan.best}[problem.settings.effort]
+    if effort * recipe.steps < plan.fewest_steps:
+        replicas = min(replicas, 2)
+    elif effort > 1 and not (problem.regime.dense or recipe.published):
+        if not (model.unsteady or model.periodic):
+            replicas *= 2  # between few probes, chance matters as much as training
+        if not model.closed:
+            return replicas, recipe.steps  # more would follow a closure's faults more closely
+    return replicas, round(effort * recipe.steps * recipe.replicas / replicas)
 
 
 def _outputs(problem: Problem) -> tuple[str, ...]:
