@@ -27,11 +27,11 @@ from flowmend.converters import (
 )
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import as_grid, check_size, grid_cells
+from flowmend.converters.signatures import GZIP, HDF5, OFFICE, ZIP
 from flowmend.errors import InputError
 from flowmend.settings import Reading
 
 TEXT_SUFFIXES = (".csv", ".txt", ".dat", ".tsv", ".tec", ".vec", ".v3d", ".xml")
-GZIP, HDF5, ZIP, OFFICE = b"\x1f\x8b", b"\x89HDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 UNREAD = {
     (b"#!TDV", b"#!SZPLT"): "It is binary Tecplot. Write it as ASCII, or save it as .vtu.",
     (struct.pack("<i", 535532),): "It is a binary SU2 restart. Write RESTART_ASCII or PARAVIEW.",

@@ -16,11 +16,11 @@ import numpy as np
 from flowmend.converters import nektar_session, nektar_text, vtk_files
 from flowmend.converters.labelled import Labelled
 from flowmend.converters.meshes import Table
-from flowmend.converters.scratch import scratch_in
+from flowmend.converters.signatures import GZIP, HDF5
 from flowmend.errors import InputError, SetupError
+from flowmend.scratch import scratch_in
 from flowmend.settings import Reading
 
-HDF5, GZIP = b"\x89HDF", b"\x1f\x8b"
 OUTSIDE = 1e30  # what FieldConvert is told to give for a point that is not in the mesh
 WALL_POINTS, FACE_POINTS = 24, 8  # per edge: a curved wall becomes a polyline, or triangles
 

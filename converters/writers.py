@@ -13,9 +13,9 @@ from flowmend.converters import nektar_text, netcdf, tables, targets, tecplot, x
 from flowmend.converters.formats import members
 from flowmend.converters.meshes import Table, as_grid, table_of
 from flowmend.converters.names import AXES, ERRORS, STRESSES, VELOCITIES, with_unit
-from flowmend.converters.scratch import scratch_in
 from flowmend.converters.series import by_time, join
 from flowmend.errors import InputError
+from flowmend.scratch import scratch_in
 
 SUFFIXES = (".vtu", ".vti", ".pvd", ".xdmf", ".xmf", ".dat", ".csv", ".pts", ".nc")
 

@@ -15,8 +15,8 @@ from typing import Any
 from tqdm import tqdm
 
 from flowmend.cluster import client_of
-from flowmend.converters.scratch import scratch_in
 from flowmend.errors import FlowmendError, InputError
+from flowmend.scratch import drafted
 from flowmend.settings import Cluster, given
 
 Row = dict[str, Any]
@@ -179,9 +179,7 @@ def _write_table(path: Path, rows: list[Row]) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     names = dict.fromkeys(("case", "status", "error", *(name for row in rows for name in row)))
-    with scratch_in(path.parent, "table") as scratch:
-        with (scratch / TABLE).open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(names))
-            writer.writeheader()
-            writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)
-        (scratch / TABLE).replace(path)
+    with drafted(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(names))
+        writer.writeheader()
+        writer.writerows({name: as_text(value) for name, value in row.items()} for row in rows)

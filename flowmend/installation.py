@@ -11,6 +11,7 @@ from xml.sax.saxutils import escape
 from flowmend.errors import SetupError
 from flowmend.launch import ENTRY, PLUGIN, ask, find_program
 from flowmend.paraview_plugin.child import interpreter_file, settings_folder
+from flowmend.scratch import drafted
 
 Changes = dict[str, dict[str, str | None]]
 ASK_PARAVIEW = """
@@ -105,11 +106,10 @@ def _replace(path: Path, text: str | None) -> None:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    draft.write_bytes(text.encode("utf-8", "surrogateescape"))
-    if path.exists():
-        shutil.copymode(path, draft)
-    draft.replace(path)
+    with drafted(path) as draft:
+        draft.write_bytes(text.encode("utf-8", "surrogateescape"))
+        if path.exists():
+            shutil.copymode(path, draft)
 
 
 def _with_plugin(text: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from flowmend.backend.tables import Table
 from flowmend.backend.training.checkpoints import Shelf
 from flowmend.caches import MOST_BYTES, cache_folder, trim
-from flowmend.converters.scratch import scratch_in
+from flowmend.scratch import drafted
 from flowmend.storage import DAMAGE
 
 ENTRY = re.compile(r"([0-9a-f]{32})-[0-9a-f]{16}\.npz")  # the user's own files may lie beside them
@@ -27,9 +27,8 @@ class Parts(Shelf):
     def put(self, name: str, arrays: Table) -> None:
         with suppress(OSError):  # a full or read-only cache must not cost the result
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with scratch_in(self._folder, "part") as scratch:
-                np.savez(scratch / "draft.npz", allow_pickle=False, **arrays)
-                (scratch / "draft.npz").replace(self._file(name))
+            with drafted(self._file(name)) as draft:
+                np.savez(draft, allow_pickle=False, **arrays)
             self.written += 1
             trim(self._folder, MOST_BYTES, lambda path: _key_of(path) not in (None, self._key))
 

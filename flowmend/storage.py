@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from flowmend.backend.solution.archive import FORMAT
-from flowmend.converters.scratch import scratch_in, sweep
 from flowmend.converters.targets import DESCRIPTION
 from flowmend.errors import FlowmendError, InputError
+from flowmend.scratch import scratch_in, sweep
 from flowmend.settings import OPTIONS
 
 ARRAYS = "weights.npz"

@@ -6,7 +6,6 @@ takes as long as some hundred steps, so here a program is looked up by what it i
 
 import gzip
 import hashlib
-import tempfile
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +19,7 @@ from typing import Any
 import jax
 
 from flowmend.caches import cache_folder, is_ready
+from flowmend.scratch import drafted
 
 # Taken on import, since the files may change under a process that keeps their earlier code.
 SOURCE = hashlib.sha256(
@@ -66,16 +66,11 @@ def _program(work: Callable[..., Any], tree: Any, shapes: Any, precision: Any, d
         stored = b""
     if not stored:
         stored = bytes(jax.export.export(program, platforms=["cpu"])(*shapes).serialize())
-        _write(path, gzip.compress(stored, 1))  # for its checksum
+        with suppress(OSError), drafted(path) as draft:
+            draft.write_bytes(gzip.compress(stored, 1))  # for its checksum
     # Unless told, JAX would compile once for NumPy's arrays and again for its own results.
     on_cpu = jax.sharding.make_single_device_sharding(device)
     return jax.jit(jax.export.deserialize(bytearray(stored)).call, in_shardings=on_cpu)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        (draft := Path(scratch, path.name)).write_bytes(content)
-        draft.replace(path)
 
 
 def described(thing: Any) -> Any:

@@ -20,6 +20,14 @@ def scratch_in(
         yield Path(name)
 
 
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """Where to write a file that then takes the place of `path`, whole or not at all."""
+    with scratch_in(path.parent, "draft") as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
+
+
 def sweep(parent: Path, kind: str, rescue: Callable[[Path], None] | None = None) -> None:
     for folder in parent.glob(f"{_prefix(kind)}*-*"):
         from psutil import pid_exists
