@@ -105,7 +105,7 @@ def _figure(name, flow, found, on_wall, summary):
 def claims(flow, found, on_wall, summary):
     """The largest ratios of a true error to the expected one, and the reverse."""
     ratios = []
-    for name in ("velocity", "p", "friction", "wall_friction", "force"):
+    for name in ("velocity", "p", "friction", "wall_friction", "force", "period"):
         if np.isfinite(true := figure(name, flow, found, on_wall, summary)):
             expected = summary["expected_error"].get(name.removeprefix("wall_"), np.nan)
             ratios.append(max(true, 0.5) / np.maximum(expected, 0.5))

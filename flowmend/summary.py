@@ -164,7 +164,7 @@ def _intervals(run: Result) -> dict[str, np.ndarray]:
             name: np.hypot(spreads[name], load.std(0))
             for name, load in run.loads.on_contours.items()
         }
-    for name, share in coefficient_errors(solution).items():
+    for name, share in coefficient_errors(solution, solution.assessment.expected).items():
         names = (name, "Strouhal") if name == "period" else (name,)
         spreads |= {own: share * abs(values[own]) for own in names if own in values}
     return {

@@ -105,10 +105,11 @@ def shedding():
 
 def test_mean_velocities_give_the_period_the_pressure_and_the_lift(shedding):
     summary, found = shedding.summary, shedding.evaluate(placed(FLOW))
-    assert summary["period"] == pytest.approx(PERIOD * SIZE / SPEED, rel=0.05)
+    miss = 100 * abs(summary["period"] / (PERIOD * SIZE / SPEED) - 1)
+    assert miss < 1.5 and miss < 2 * summary["expected_error"]["period"]
     assert summary["Strouhal"] == pytest.approx(1 / PERIOD, rel=0.05)
     assert summary["Cd"] == pytest.approx(DNS["cd"], rel=0.03)
-    assert 0.5 < summary["fluctuations"]["Cl"]["peak"] / PEAK_LIFT < 1.1  # it converges last
+    assert 0.8 < summary["fluctuations"]["Cl"]["peak"] / PEAK_LIFT < 1.1  # it converges last
     known = np.isfinite(found["p"] + FLOW["p"])
     assert (
         percent(centred(found["p"][known]) / SPEED**2, centred(FLOW["p"][known].astype(float))) < 15

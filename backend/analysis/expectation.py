@@ -47,18 +47,27 @@ def expected_errors(evidence: Evidence) -> dict[str, Error]:
     return errors | dict(_of_force(evidence, errors))
 
 
-def coefficient_errors(solution: Solution) -> dict[str, float]:
-    """Relative ones, of those that were trained."""
-    errors = {
+def coefficient_errors(solution: Solution, expected: dict[str, float]) -> dict[str, float]:
+    """Relative ones, of those that were trained. `expected` has the fields', in percent."""
+    errors = _of_identified(solution)
+    if solution.frequency:
+        problem, frequencies = solution.problem, solution.coefficients["frequency"]
+        # The replicas share a false wave, which shifts the period as it does the pressure.
+        shared = problem.plan.expectation.period_from_pressure * expected.get("p", 0) / 100
+        errors["period"] = np.hypot(
+            solution.deviation("period", frequencies) / solution.frequency,
+            0 if problem.settings.frequency else shared,
+        )
+    return {name: float(error) for name, error in errors.items()}
+
+
+def _of_identified(solution: Solution) -> dict[str, float]:
+    return {
         name: np.hypot(solution.deviation(name, solution.coefficients[name]), bias)
         / abs(getattr(solution, name))
         for name, bias in identification.possible_bias(solution).items()
         if name not in solution.undetermined
     }
-    if solution.frequency:
-        frequencies = solution.coefficients["frequency"]
-        errors["period"] = solution.deviation("period", frequencies) / solution.frequency
-    return {name: float(error) for name, error in errors.items()}
 
 
 def _error(each: np.ndarray, widening: float, usual: float, *others: float) -> Error:
@@ -186,7 +195,7 @@ def _on_walls(evidence: Evidence, errors: dict[str, Error]) -> dict[str, Error]:
             plan.friction_on_triangles * problem.volume,
             plan.friction_without_grip * (1 - problem.grips[problem.grips > 0].min()),
             plan.friction_from_slip * evidence.wall_slip / scales.speed,
-            coefficient_errors(evidence.solution).get("viscosity", 0),
+            _of_identified(evidence.solution).get("viscosity", 0),
         )
         usual = plan.usual_friction * evidence.solution.viscosity / scales.time
         found["friction"] = _error(

@@ -29,7 +29,7 @@ def assess(solution: Solution, failure: str | None = None) -> Assessment:
     widening = {
         KINDS.get(n, n): own.expected / own.spread for n, own in errors.items() if own.spread
     }
-    coefficients = {} if reasons else coefficient_errors(solution)
+    coefficients = {} if reasons else coefficient_errors(solution, expected)
     expected |= {name: 100 * error for name, error in coefficients.items()}
     return Assessment(expected, widening, tuple(reasons), left_out)
 

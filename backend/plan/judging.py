@@ -83,6 +83,7 @@ class Expectation:
     pressure_from_layers: float = 0.2  # only the stress across them counts, a quarter of the whole
     pressure_from_closure: float = 0.2  # of the stresses that a closure gives
     pressure_from_modes: float = 0.055  # and of shedding's, whose potential part no mean shows
+    period_from_pressure: float = 0.25  # of its relative error
     hidden_pressure: float = 0.12  # of a turbulent wall's pressure, from velocity alone
     unmeasured: float = 0.02  # a flow in a direction that no probe sees
     unmeasured_if_closed: float = 0.2

@@ -134,4 +134,4 @@ class Shedding:
     # The modes' residuals count by (usual / (their vorticity's rate + least)) ** power.
     usual_rate: float = 0.6
     least_rate: float = 0.03
-    relative_power: float = 0.6
+    relative_power: float = 0.35

@@ -17,6 +17,7 @@ class Tuning:
     least_wild: float = 0.05  # a misfit beyond which, and beyond the noise, a probe is discounted
     through_wall: float = 1.0  # of the flow through a wall, beside the flow along it
     near_wall: float = 0.5  # the share of the points that are drawn near walls
+    margin: float = 0.0  # beyond the open bounds of a mean flow, where its equations hold too
     replicas: int = 2
     least_widening: float = 5.0  # of their spread, since they share most of their error
     fewest_steps: int = 0  # at any effort
@@ -257,6 +258,7 @@ class Tunings:
         1.0,
         10.0,
         near_wall=0.3,
+        margin=0.5,  # or false waves from just outside would stand in for the shedding
         width=56,  # wider, XLA would share out each product, and replicas fight for the cores
         early=0.2,
         least_widening=3.0,

@@ -11,7 +11,7 @@ from flowmend.backend.geometry.boxes import even_sequence
 from flowmend.backend.geometry.region import Region
 from flowmend.backend.problem.probes import likely_velocities
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.survey import regularity, upstream, with_times
+from flowmend.backend.problem.survey import fluid_points, regularity, upstream, with_times
 from flowmend.backend.shapes import Cloud, Points, Values
 from flowmend.backend.tables import Table, coordinates, take
 
@@ -33,6 +33,23 @@ class Pools:
     def size(self) -> int:
         plan = self.problem.plan.sampling
         return plan.volume_pool if self.problem.volume else plan.pool
+
+    def spread(self, rng: np.random.Generator) -> Cloud:
+        """Over the fluid and any margin, which narrows to nothing where a wall meets the bounds."""
+        domain, margin = self.domain, self.problem.tuning.margin * self.problem.scales.length
+        if not margin:
+            return fluid_points(domain, self.size, rng, self.window)
+        low, high = domain.span.T
+        points = low - margin + (high - low + 2 * margin) * even_sequence(self.size, len(low), rng)
+        within = points.clip(low, high)
+        usable = domain.contains(within)
+        if domain.walls:
+            on_walls = KDTree(domain.on_walls(np.linspace(0, 1, 4000)).points)
+            beyond = np.linalg.norm(points - within, axis=1)
+            usable[beyond > 0] &= (
+                on_walls.query(within[beyond > 0], eps=0.2)[0] > beyond[beyond > 0]
+            )
+        return np.asarray(points[usable])
 
     def interior(self, points: Cloud, guess: Guess | None) -> Table:
         places = points[:, : len(self.problem.space)]

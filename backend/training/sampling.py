@@ -6,7 +6,6 @@ import jax
 import numpy as np
 
 from flowmend.backend.problem.problem import Problem
-from flowmend.backend.problem.survey import fluid_points
 from flowmend.backend.problem.windows import covered
 from flowmend.backend.tables import Table, coordinates, take
 from flowmend.backend.training.pools import Guess, Pools
@@ -34,7 +33,7 @@ class Sampler:
             return take(table, rng.permutation(np.flatnonzero(rows)))
 
         pools = Pools(problem, window)
-        spread = fluid_points(pools.domain, pools.size, rng, window)
+        spread = pools.spread(rng)
         wall, near = pools.walls(rng)
         near = near if len(near) else np.roll(spread, pools.size // 3, 0)
         self._near_wall, self._near_share = pools.interior(near, guess), problem.tuning.near_wall
