@@ -26,7 +26,9 @@ from flowmend.backend.calculus.jets import Jet
 from flowmend.backend.calculus.kinematics import Plane
 from flowmend.backend.calculus.network import Network
 from flowmend.backend.physics.models import MODELS
+from flowmend.backend.training.pools import Pools
 from flowmend.demo import cylinder, sparse_probes
+from flowmend.job import Job
 
 FLOW, DNS = cylinder()
 PERIOD, PEAK_LIFT = 5.0726, 0.5705
@@ -194,3 +196,18 @@ def test_the_turbulent_step_is_refused(here):
         )
     summary = flowmend.load("run").summary
     assert (summary["verdict"], summary["steady"]) == ("unsound", None)
+
+
+@pytest.mark.parametrize("channel", [False, True])
+def test_the_equations_reach_beyond_open_bounds_but_into_no_wall(channel):
+    sides = [np.array([[-1.0, y], [3.0, y]]) for y in (-1.5, 1.5)]
+    problem = Job.of(
+        sparse_probes(FLOW),
+        wall=[DNS["wall"][:, :2], *sides * channel],
+        bounds=(-1, 3, -1.5, 1.5),
+        viscosity=1 / 150,
+        model="harmonic",
+    ).problem
+    x, y = Pools(problem, problem.windows[0]).spread(np.random.default_rng(0)).T
+    assert x.min() < -1.4 and x.max() > 3.4 and np.hypot(x, y).min() > 0.499
+    assert abs(y).max() == pytest.approx(1.5 if channel else 2, abs=0.01)
