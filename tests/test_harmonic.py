@@ -198,8 +198,11 @@ def test_the_turbulent_step_is_refused(here):
     assert (summary["verdict"], summary["steady"]) == ("unsound", None)
 
 
-@pytest.mark.parametrize("channel", [False, True])
-def test_the_equations_reach_beyond_open_bounds_but_into_no_wall(channel):
+@pytest.mark.parametrize(
+    ("channel", "effort", "margin"),
+    [(False, "standard", 0.5), (True, "standard", 0), (False, "quick", 0)],
+)
+def test_the_equations_reach_beyond_the_bounds_of_an_open_stream(channel, effort, margin):
     sides = [np.array([[-1.0, y], [3.0, y]]) for y in (-1.5, 1.5)]
     problem = Job.of(
         sparse_probes(FLOW),
@@ -207,7 +210,8 @@ def test_the_equations_reach_beyond_open_bounds_but_into_no_wall(channel):
         bounds=(-1, 3, -1.5, 1.5),
         viscosity=1 / 150,
         model="harmonic",
+        effort=effort,
     ).problem
     x, y = Pools(problem, problem.windows[0]).spread(np.random.default_rng(0)).T
-    assert x.min() < -1.4 and x.max() > 3.4 and np.hypot(x, y).min() > 0.499
-    assert abs(y).max() == pytest.approx(1.5 if channel else 2, abs=0.01)
+    assert np.hypot(x, y).min() > 0.499
+    assert [-1 - x.min(), x.max() - 3, abs(y).max() - 1.5] == pytest.approx([margin] * 3, abs=0.01)

@@ -14,4 +14,5 @@ class Regime(NamedTuple):
     volume: bool = False
     stresses: bool = False  # all those in the plane, or the volume, are measured
     thin: float = 0.0  # from 0 to 1, as turbulent layers become thin
+    hasty: bool = False  # the user has asked for a short training
     transport: bool = True  # the eddy viscosity obeys Spalart and Allmaras's equation

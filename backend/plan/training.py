@@ -134,4 +134,5 @@ class Shedding:
     # The modes' residuals count by (usual / (their vorticity's rate + least)) ** power.
     usual_rate: float = 0.6
     least_rate: float = 0.03
-    relative_power: float = 0.35
+    relative_power: float = 0.6
+    power_with_margin: float = 0.35

@@ -172,6 +172,8 @@ class Problem:
             volume=self.volume,
             stresses=set(stress_names(self.space)) <= set(self.measured),
             thin=_ramp(self.reynolds, *plan.thin_reynolds),
+            hasty=self.settings.effort == "quick"
+            or (self.settings.steps or np.inf) < self.plan.choice.fewest_steps,
             transport=self.settings.closure == "spalart-allmaras",
         )
 

@@ -234,9 +234,8 @@ class _Search:
 
     def _may_search(self) -> bool:
         """Dense probes fix the velocity better without the harmonic model's narrow network."""
-        settings, plan = self.problem.settings, self.problem.plan.choice
-        patient = settings.effort != "quick" and (settings.steps or np.inf) >= plan.fewest_steps
-        return (patient or self._starts_from("harmonic")) and self.problem.regime.dense < 1
+        regime = self.problem.regime
+        return (not regime.hasty or self._starts_from("harmonic")) and regime.dense < 1
 
 
 def _disappoints(solution: Solution) -> bool:

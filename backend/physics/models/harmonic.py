@@ -86,7 +86,10 @@ class Harmonic(Model):
     periodic = True
 
     def tuning(self, tunings: Tunings, regime: Regime) -> Tuning:
-        tuning = tunings.harmonic  # between walls, vorticity is everywhere
+        tuning, confined = tunings.harmonic, regime.slip or regime.walls and not regime.free_stream
+        if confined or regime.hasty:  # with a margin, their shedding is apt to be lost
+            tuning = replace(tuning, margin=0.0)
+        # Between walls, vorticity is everywhere.
         return tuning if regime.free_stream else replace(tuning, sparse_vorticity=0.0)
 
     def closure(self, kinematics: Kinematics) -> tuple[str, ...]:
@@ -109,7 +112,8 @@ class Harmonic(Model):
         first = jnp.sqrt(squared(modes(flow).vorticity.value[:2]) + 1e-6)
         # A mean of squares could be raised cheaply, by a spurious spot of strong vorticity.
         rate, plan = flow.frequency * jnp.mean((1 - at["upstream"]) * first), stage.plan.shedding
-        relative = (plan.usual_rate / (rate + plan.least_rate)) ** plan.relative_power
+        power = jnp.where(stage.tuning.margin > 0, plan.power_with_margin, plan.relative_power)
+        relative = (plan.usual_rate / (rate + plan.least_rate)) ** power
         return jnp.where(jnp.arange(1 + len(MODES))[:, None] > 0, relative, 1)
 
     def parts(self, flow: Flow) -> tuple[Flow, ...]:
